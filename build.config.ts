@@ -1,0 +1,49 @@
+// Builds dist/. Every script lies directly in it, so each finds the others beside itself.
+import { cp, rm } from "node:fs/promises";
+import { type BuildOptions, build } from "esbuild";
+
+const node: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  outdir: "dist",
+  logLevel: "warning",
+};
+
+/** Lets bundled CommonJS packages load Node's own modules. */
+const REQUIRE: string =
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all([
+  // The CLI holds its libraries, because loading them file by file would double its start-up time.
+  build({
+    ...node,
+    entryPoints: { troupe: "clients/cli/main.ts" },
+    banner: { js: REQUIRE },
+    minify: true,
+  }),
+  build({
+    ...node,
+    entryPoints: {
+      sdk: "clients/sdk/index.ts",
+      daemon: "daemon/main.ts",
+      host: "daemon/host/main.ts",
+    },
+    packages: "external",
+  }),
+  build({
+    entryPoints: ["web/main.tsx", "web/index.html"],
+    loader: { ".html": "copy", ".svg": "dataurl" },
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: "esm",
+    // Minifying for ES2020 or lower breaks xterm.js's mode queries.
+    target: "es2022",
+    outdir: "dist/web",
+    logLevel: "warning",
+  }),
+  cp("daemon/profiles/shell", "dist/shell", { recursive: true }),
+]);

@@ -1,0 +1,52 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { ErrorDetailSchema, ErrorReason } from "./gen/troupe/v1/errors_pb.js";
+
+const CODES: Record<ErrorReason, Code> = {
+  [ErrorReason.UNSPECIFIED]: Code.Unknown,
+  [ErrorReason.INTERNAL]: Code.Internal,
+  [ErrorReason.INVALID_REQUEST]: Code.InvalidArgument,
+  [ErrorReason.INVALID_SIZE]: Code.InvalidArgument,
+  [ErrorReason.INVALID_PATTERN]: Code.InvalidArgument,
+  [ErrorReason.AMBIGUOUS_ID]: Code.InvalidArgument,
+  [ErrorReason.SESSION_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.PROJECT_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.COMMAND_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.DIRECTORY_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.OUTSIDE_PROJECT]: Code.PermissionDenied,
+  [ErrorReason.SESSION_ENDED]: Code.FailedPrecondition,
+  [ErrorReason.SESSION_LIVE]: Code.FailedPrecondition,
+  [ErrorReason.PROJECT_IN_USE]: Code.FailedPrecondition,
+  [ErrorReason.START_FAILED]: Code.FailedPrecondition,
+  [ErrorReason.REQUEST_ID_REUSED]: Code.AlreadyExists,
+  [ErrorReason.LIMIT_EXCEEDED]: Code.ResourceExhausted,
+  [ErrorReason.INPUT_QUEUE_FULL]: Code.ResourceExhausted,
+  [ErrorReason.INPUT_OUT_OF_ORDER]: Code.Aborted,
+  [ErrorReason.OFFSET_OUT_OF_RANGE]: Code.OutOfRange,
+  [ErrorReason.WAIT_TIMED_OUT]: Code.DeadlineExceeded,
+  [ErrorReason.BAD_CREDENTIAL]: Code.Unauthenticated,
+  [ErrorReason.FOREIGN_HOST]: Code.PermissionDenied,
+  [ErrorReason.FOREIGN_ORIGIN]: Code.PermissionDenied,
+  [ErrorReason.HOST_UNAVAILABLE]: Code.Unavailable,
+  [ErrorReason.INVALID_CONFIG]: Code.FailedPrecondition,
+  [ErrorReason.PROVIDER_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.TOKEN_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.UNREADABLE_STATE]: Code.FailedPrecondition,
+  [ErrorReason.TAB_MISMATCH]: Code.FailedPrecondition,
+};
+
+/** The error for a refused request. This is the one place where a reason gets its status code. */
+export function refusal(reason: ErrorReason, message: string): ConnectError {
+  return new ConnectError(message, CODES[reason] ?? Code.Unknown, undefined, [
+    { desc: ErrorDetailSchema, value: { reason } },
+  ]);
+}
+
+/** The typed reason of an error, or UNSPECIFIED if Troupe did not raise it. */
+export function errorReason(error: unknown): ErrorReason {
+  return ConnectError.from(error).findDetails(ErrorDetailSchema)[0]?.reason ?? ErrorReason.UNSPECIFIED;
+}
+
+/** An error's cause in words, without its status code. */
+export function errorMessage(error: unknown): string {
+  return ConnectError.from(error).rawMessage;
+}

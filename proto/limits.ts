@@ -1,0 +1,19 @@
+// The limits that clients and the daemon must agree on. docs/limits.md lists them for users.
+
+export const KIB: number = 1024;
+export const MIB: number = 1024 * KIB;
+
+export const DEFAULT_COLS: number = 120;
+export const DEFAULT_ROWS: number = 40;
+/** A wide character needs two columns. */
+export const MIN_COLS: number = 2;
+export const MIN_ROWS: number = 1;
+/** Twice what an 8K display shows in a readable font. */
+export const MAX_COLS: number = 1000;
+export const MAX_ROWS: number = 1000;
+export const SCROLLBACK_ROWS: number = 10_000;
+
+/** One input operation, such as a paste, which is held whole so that nothing lands inside it. */
+export const MAX_INPUT_BYTES: number = 16 * MIB;
+/** One request: the largest input, grown by a third as JSON's base64, with room to spare. */
+export const MAX_MESSAGE_BYTES: number = 24 * MIB;

@@ -1,0 +1,108 @@
+import {
+  type DescMessage,
+  type DescMethod,
+  type DescMethodStreaming,
+  type DescMethodUnary,
+  fromBinary,
+  type MessageInitShape,
+} from "@bufbuild/protobuf";
+import {
+  Code,
+  ConnectError,
+  type StreamResponse,
+  type Transport,
+  type UnaryResponse,
+} from "@connectrpc/connect";
+import { refusal } from "../errors.js";
+import { type Failure, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
+import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
+
+/** The calling end of a tunnel: a Connect transport. Calls carry no headers; use a signal for a timeout. */
+export interface TunnelCaller extends TunnelEnd, Transport {}
+
+interface OpenCall<In extends DescMessage = DescMessage, Out extends DescMessage = DescMessage> {
+  readonly pipe: Pipe<In, Out>;
+  /** Forgets the call. With an error, its reader gets that at once. */
+  finish(error?: Error): void;
+  cancel(reason: unknown): void;
+}
+
+export function createTunnelCaller(send: SendBytes): TunnelCaller {
+  const calls = new Map<number, OpenCall>();
+  const empty = { header: new Headers(), trailer: new Headers() };
+  let lastCall = 0;
+  let closed: Error | undefined;
+
+  function open<In extends DescMessage, Out extends DescMessage>(
+    incoming: In,
+    outgoing: Out,
+    signal: AbortSignal | undefined,
+  ): OpenCall<In, Out> {
+    if (closed) throw closed;
+    if (signal?.aborted) throw ConnectError.from(signal.reason, Code.Canceled);
+    const id = ++lastCall;
+    const onAbort = (): void => call.cancel(signal?.reason);
+    const call: OpenCall<In, Out> = {
+      pipe: new Pipe(id, send, incoming, outgoing),
+      finish(error?: Error): void {
+        calls.delete(id);
+        signal?.removeEventListener("abort", onAbort);
+        call.pipe.close(error);
+      },
+      cancel(reason: unknown): void {
+        call.pipe.send({ cancel: true });
+        call.finish(ConnectError.from(reason, Code.Canceled));
+      },
+    };
+    signal?.addEventListener("abort", onAbort);
+    calls.set(id, call as unknown as OpenCall);
+    return call;
+  }
+
+  return {
+    async unary<I extends DescMessage, O extends DescMessage>(
+      method: DescMethodUnary<I, O>,
+      signal: AbortSignal | undefined,
+      _timeoutMs: unknown,
+      _header: unknown,
+      input: MessageInitShape<I>,
+    ): Promise<UnaryResponse<I, O>> {
+      const { pipe } = open(method.output, method.input, signal);
+      pipe.send({ method: methodPath(method), end: true }, input);
+      return { ...empty, stream: false, service: method.parent, method, message: await pipe.single() };
+    },
+
+    async stream<I extends DescMessage, O extends DescMessage>(
+      method: DescMethodStreaming<I, O>,
+      signal: AbortSignal | undefined,
+      _timeoutMs: unknown,
+      _header: unknown,
+      input: AsyncIterable<MessageInitShape<I>>,
+    ): Promise<StreamResponse<I, O>> {
+      const { pipe, cancel } = open(method.output, method.input, signal);
+      pipe.send({ method: methodPath(method) });
+      pipe.sendAll(input).then(() => pipe.send({ end: true }), cancel);
+      return { ...empty, stream: true, service: method.parent, method, message: pipe.messages };
+    },
+
+    receive(bytes: Uint8Array): void {
+      const frame = fromBinary(FrameSchema, bytes);
+      const call = calls.get(frame.call);
+      call?.pipe.receive(frame, frame.failure && toError(frame.failure));
+      if (frame.end) call?.finish();
+    },
+
+    close(error: Error): void {
+      closed ??= error;
+      for (const call of calls.values()) call.finish(error);
+    },
+  };
+}
+
+export function methodPath(method: DescMethod): string {
+  return `${method.parent.typeName}/${method.name}`;
+}
+
+function toError({ code, message, reason }: Failure): ConnectError {
+  return reason ? refusal(reason, message) : new ConnectError(message, code);
+}

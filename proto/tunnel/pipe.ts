@@ -1,0 +1,130 @@
+import {
+  create,
+  type DescMessage,
+  fromBinary,
+  type MessageInitShape,
+  type MessageShape,
+  toBinary,
+} from "@bufbuild/protobuf";
+import { Channel } from "../channel.js";
+import { errorMessage, refusal } from "../errors.js";
+import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
+import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
+import { KIB } from "../limits.js";
+
+/** The path of the page's WebSocket, and its subprotocol. A second subprotocol carries the token. */
+export const TUNNEL_PATH: string = "/tunnel";
+export const TUNNEL_PROTOCOL: string = "troupe.tunnel.v1";
+export const TOKEN_PROTOCOL_PREFIX: string = "bearer.";
+
+/** How much a call may have unread in each direction: enough to keep a loopback link busy. */
+const WINDOW_BYTES: number = 512 * KIB;
+/** Counted against the window for each message, so that empty ones are bounded too. */
+const MESSAGE_OVERHEAD_BYTES: number = 64;
+
+export type FrameInit = Partial<Omit<MessageInitShape<typeof FrameSchema>, "$typeName">>;
+export type SendBytes = (bytes: Uint8Array<ArrayBuffer>) => void;
+
+/** One end of a tunnel, fed by whoever owns the WebSocket. */
+export interface TunnelEnd {
+  /** Takes one binary message. Throws if the peer breaks the protocol: close the socket then. */
+  receive(bytes: Uint8Array): void;
+  /** Fails every open call, and all later ones. Idempotent. */
+  close(error: Error): void;
+}
+
+/** One end of one call: messages in and out, each direction under its own window. */
+export class Pipe<In extends DescMessage, Out extends DescMessage> {
+  private readonly inbox: Channel<Uint8Array> = new Channel((bytes) => this.consume(bytes));
+  private sendWindow: number = WINDOW_BYTES;
+  private receiveWindow: number = WINDOW_BYTES;
+  private consumed: number = 0;
+  private onRoom: (() => void) | undefined;
+  private open: boolean = true;
+
+  constructor(
+    private readonly call: number,
+    private readonly sendBytes: SendBytes,
+    private readonly incoming: In,
+    private readonly outgoing: Out,
+  ) {}
+
+  /** Sends a frame, with a message if one is given. Does nothing once the pipe is closed. */
+  send(fields: FrameInit, value?: MessageInitShape<Out>): void {
+    if (!this.open) return;
+    const frame = create(FrameSchema, fields);
+    frame.call = this.call;
+    if (value !== undefined) {
+      frame.message = toBinary(this.outgoing, create(this.outgoing, value));
+      this.sendWindow -= frame.message.length + MESSAGE_OVERHEAD_BYTES;
+    }
+    this.sendBytes(toBinary(FrameSchema, frame));
+  }
+
+  /** Sends each value as the window allows, and takes no further one until there is room. */
+  async sendAll(values: AsyncIterable<MessageInitShape<Out>>): Promise<void> {
+    for await (const value of values) {
+      this.send({}, value);
+      while (this.open && this.sendWindow <= 0) {
+        await new Promise<void>((resolve) => {
+          this.onRoom = resolve;
+        });
+      }
+      if (!this.open) return;
+    }
+  }
+
+  /** Takes a frame from the peer. `error` is how the messages end, if this frame ends them. */
+  receive(frame: Frame, error?: Error): void {
+    if (frame.message) {
+      if (this.receiveWindow <= 0) throw new Error(`call ${this.call} overran its window`);
+      this.receiveWindow -= frame.message.length + MESSAGE_OVERHEAD_BYTES;
+      this.inbox.push(frame.message);
+    }
+    if (frame.credit > 0) {
+      this.sendWindow = Math.min(WINDOW_BYTES, this.sendWindow + frame.credit);
+      this.onRoom?.();
+    }
+    if (frame.end) this.inbox.end(error);
+  }
+
+  /** The peer's messages. */
+  readonly messages: AsyncIterable<MessageShape<In>> = {
+    [Symbol.asyncIterator]: () => ({
+      next: async (): Promise<IteratorResult<MessageShape<In>>> => {
+        const taken = await this.inbox.next();
+        return taken.done ? taken : { value: this.decode(taken.value) };
+      },
+    }),
+  };
+
+  /** The peer's only message. */
+  async single(): Promise<MessageShape<In>> {
+    const taken = await this.inbox.next();
+    if (taken.done) throw refusal(ErrorReason.INVALID_REQUEST, "the call has no message");
+    return this.decode(taken.value);
+  }
+
+  /** Stops sending. With an error, unread messages are dropped and the reader gets it. */
+  close(error?: Error): void {
+    this.open = false;
+    if (error) this.inbox.abort(error);
+    this.onRoom?.();
+  }
+
+  private decode(bytes: Uint8Array): MessageShape<In> {
+    try {
+      return fromBinary(this.incoming, bytes);
+    } catch (error) {
+      throw refusal(ErrorReason.INVALID_REQUEST, `malformed ${this.incoming.name}: ${errorMessage(error)}`);
+    }
+  }
+
+  private consume(bytes: Uint8Array): void {
+    this.consumed += bytes.length + MESSAGE_OVERHEAD_BYTES;
+    if (this.consumed < WINDOW_BYTES / 2) return;
+    this.receiveWindow += this.consumed;
+    this.send({ credit: this.consumed });
+    this.consumed = 0;
+  }
+}
