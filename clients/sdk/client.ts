@@ -1,0 +1,97 @@
+import { type Client, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
+import { errorReason } from "../../proto/errors.js";
+import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
+import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
+import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { originOf, type Target } from "./target.js";
+
+/**
+ * The daemon's services. It connects when a call needs it, and does not keep the process alive while
+ * idle. Every failure is a ConnectError, and a connection that is missing or breaks is UNAVAILABLE.
+ */
+export interface TroupeClient {
+  readonly sessions: Client<typeof SessionService>;
+  readonly projects: Client<typeof ProjectService>;
+  readonly access: Client<typeof AccessService>;
+  readonly daemon: Client<typeof DaemonService>;
+  readonly inspect: Client<typeof InspectService>;
+  /** Cancels every open call, and all later ones. Idempotent. */
+  close(): void;
+}
+
+/** The codes under which Connect and grpc-js report a connection that failed, each in its own way. */
+const CONNECTION_CODES: ReadonlySet<Code> = new Set([
+  Code.Unavailable,
+  Code.Canceled,
+  Code.Aborted,
+  Code.Internal,
+  Code.Unknown,
+]);
+
+/** Builds the services on one protocol's transport. `disconnect` must fail the open calls. */
+export function assembleClient(target: Target, protocol: Transport, disconnect: () => void): TroupeClient {
+  const place = "socket" in target ? target.socket : originOf(target).origin;
+  let closed = false;
+
+  function prepare(header: ConstructorParameters<typeof Headers>[0]): Headers {
+    if (closed) throw new ConnectError("the client is closed", Code.Canceled);
+    const headers = new Headers(header);
+    if ("token" in target) headers.set("authorization", `Bearer ${target.token}`);
+    return headers;
+  }
+
+  function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
+    if (closed) return new ConnectError("the client is closed", Code.Canceled);
+    if (signal?.aborted) return ConnectError.from(signal.reason, Code.Canceled);
+    const error = ConnectError.from(thrown);
+    if (!isConnectionFailure(error)) return error;
+    const message = `cannot reach the daemon at ${place}: ${error.rawMessage}`;
+    return new ConnectError(message, Code.Unavailable, undefined, undefined, error);
+  }
+
+  const transport: Transport = {
+    unary: async (method, signal, timeoutMs, header, input, values) => {
+      try {
+        return await protocol.unary(method, signal, timeoutMs, prepare(header), input, values);
+      } catch (error) {
+        throw explain(error, signal);
+      }
+    },
+
+    stream: async (method, signal, timeoutMs, header, input, values) => {
+      const fail = (error: unknown): never => {
+        throw explain(error, signal);
+      };
+      try {
+        const response = await protocol.stream(method, signal, timeoutMs, prepare(header), input, values);
+        const messages = response.message[Symbol.asyncIterator]();
+        const message = { [Symbol.asyncIterator]: () => ({ next: () => messages.next().catch(fail) }) };
+        return { ...response, message };
+      } catch (error) {
+        return fail(error);
+      }
+    },
+  };
+
+  return {
+    sessions: createClient(SessionService, transport),
+    projects: createClient(ProjectService, transport),
+    access: createClient(AccessService, transport),
+    daemon: createClient(DaemonService, transport),
+    inspect: createClient(InspectService, transport),
+    close(): void {
+      closed = true;
+      disconnect();
+    },
+  };
+}
+
+function isConnectionFailure(error: ConnectError): boolean {
+  if (errorReason(error) !== ErrorReason.UNSPECIFIED) return false;
+  // Connect calls a response that was cut short an invalid argument, and a request that it cannot encode internal.
+  if (error.rawMessage.startsWith("protocol error")) return true;
+  return CONNECTION_CODES.has(error.code) && !error.rawMessage.startsWith("serialize binary");
+}

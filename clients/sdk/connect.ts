@@ -1,0 +1,24 @@
+import { connect } from "node:net";
+import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { assembleClient, type TroupeClient } from "./client.js";
+import { findTarget, originOf, type Target } from "./target.js";
+
+/** In megabytes. Node refuses new streams past this much unsent data, and one input may be 16 MiB. */
+const MAX_SESSION_MEMORY_MB: number = 1024;
+
+/** A client that speaks the Connect protocol over HTTP/2. */
+export function createConnectClient(target: Target = findTarget()): TroupeClient {
+  const baseUrl = originOf(target).origin;
+  const sessionManager = new Http2SessionManager(baseUrl, undefined, {
+    maxSessionMemory: MAX_SESSION_MEMORY_MB,
+    ...("socket" in target && { createConnection: () => connect(target.socket) }),
+  });
+  // Compression makes a local stream two to three times slower.
+  const transport = createConnectTransport({
+    baseUrl,
+    httpVersion: "2",
+    sessionManager,
+    acceptCompression: [],
+  });
+  return assembleClient(target, transport, () => sessionManager.abort());
+}

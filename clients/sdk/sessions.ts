@@ -1,0 +1,31 @@
+import { randomUUID } from "node:crypto";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import { CreateSessionRequestSchema } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import type { TroupeClient } from "./client.js";
+import { type RetryOptions, retry } from "./retry.js";
+
+/** Starts one session, however often the call has to be repeated. */
+export async function createSession(
+  client: TroupeClient,
+  request: MessageInitShape<typeof CreateSessionRequestSchema> = {},
+  options: RetryOptions = {},
+): Promise<Session> {
+  const named = {
+    ...create(CreateSessionRequestSchema, request),
+    requestId: request.requestId || randomUUID(),
+  };
+  const call = { signal: options.signal };
+  const { session } = await retry(() => client.sessions.createSession(named, call), options);
+  return session as Session;
+}
+
+/** The whole id for a prefix. Whatever retries holds on to this, since a prefix may come to mean another session. */
+export async function resolveSessionId(
+  client: TroupeClient,
+  sessionId: string,
+  signal?: AbortSignal,
+): Promise<string> {
+  const { session } = await client.sessions.getSession({ sessionId }, { signal });
+  return (session as Session).id;
+}

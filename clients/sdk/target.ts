@@ -1,0 +1,22 @@
+import { findHome } from "../../proto/home.js";
+
+/** Where a daemon listens: its Unix socket, which needs no token, or its TCP address. */
+export type Target = { readonly socket: string } | { readonly url: string; readonly token: string };
+
+/** The daemon that TROUPE_URL and TROUPE_TOKEN name, else this user's own. */
+export function findTarget(env: NodeJS.ProcessEnv = process.env): Target {
+  if (!env.TROUPE_URL) return { socket: findHome(env).socket };
+  const token = env.TROUPE_TOKEN?.trim();
+  if (!token) throw new Error("TROUPE_URL is set, so TROUPE_TOKEN must hold a token for that daemon");
+  return { url: env.TROUPE_URL, token };
+}
+
+/** The origin that a target's calls name. A link's path and fragment play no part. */
+export function originOf(target: Target): URL {
+  if ("socket" in target) return new URL("http://localhost");
+  const url = URL.canParse(target.url) ? new URL(target.url) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw new Error(`the daemon's URL must start with http:// or https://, and "${target.url}" does not`);
+  }
+  return new URL(url.origin);
+}
