@@ -1,0 +1,139 @@
+# Troupe's integration for bash 3.2 and later. bash reads this in place of its
+# start-up files. daemon/terminal/mark-reports.ts describes the reports.
+#
+# Everything that holds the secret is defined before the user's files run, so
+# that their `set -a` cannot export it and their aliases cannot change it.
+
+__troupe_token=$'\e]7770;\037'"${TROUPE_BOOT_SECRET-};"
+__troupe_drawn="${__troupe_token}c$__troupe_token"$'\a'
+export -n __troupe_token __troupe_drawn
+__troupe_read=${TROUPE_BOOT_READ-}
+__troupe_rcfile=${TROUPE_BOOT_RCFILE-~/.bashrc}
+__troupe_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+
+if [[ -n ${TROUPE_BOOT_SCRIPT-} ]]; then
+  # POSIX mode served only to get here. Undo what it changed.
+  set +o posix
+  shopt -u inherit_errexit 2>/dev/null || :
+  if [[ -n ${TROUPE_BOOT_ENV+set} ]]; then ENV=$TROUPE_BOOT_ENV; else unset ENV; fi
+  if [[ -n ${TROUPE_BOOT_HISTFILE-} ]]; then HISTFILE=~/.bash_history; fi
+fi
+unset "${!TROUPE_BOOT_@}"
+
+# The hooks write where the prompt goes, and stay out of `set -x`. A status
+# before && is passed on without setting off `set -e` or an ERR trap.
+__troupe_first='{ __troupe_finished && :; } >&2 2>/dev/null'
+__troupe_last='{ __troupe_prompt && :; } >&2 2>/dev/null'
+
+# The prompts name variables, so one that is exported carries no secret, and is
+# harmless in another shell.
+__troupe_ps1='\[${__troupe_drawn-}\]'
+__troupe_ps0='$(__troupe_started 2>/dev/null)'
+if ((__troupe_version >= 503)); then __troupe_ps0='${ __troupe_started 2>/dev/null; }'; fi
+if ((__troupe_version >= 501)); then
+  # Expands to nothing, and puts the last hook back if PROMPT_COMMAND was replaced whole.
+  __troupe_ps0+='${__troupe_last#"${PROMPT_COMMAND[999]:=$__troupe_last}"}'
+fi
+__troupe_ps0='${__troupe_token:+'$__troupe_ps0'}'
+
+__troupe_finished() {
+  local status=$?
+  builtin printf '%sf%s%s\a' "$__troupe_token" "$status" "$__troupe_token"
+  return "$status"
+}
+
+# Reports the line, which bash reveals only through its history.
+__troupe_started() {
+  # The lines of one paste run with no prompt between them.
+  __troupe_finished || :
+  local letter=h number='\!'
+  if ((__troupe_version >= 404)); then number=${number@P}; else number=$((HISTCMD + 1)); fi
+  if [[ ! -o history ]]; then
+    letter=o
+  elif [[ $number == "${__troupe_number-}" ]]; then
+    # The history did not grow. Unless a setting hides lines, this one is a repeat.
+    if [[ -n ${HISTIGNORE-} || ${HISTCONTROL-} == *ignore[sb]* ]]; then letter=r; fi
+  fi
+  builtin printf '%s%s' "$__troupe_token" "$letter"
+  if [[ $letter != o ]]; then HISTTIMEFORMAT='' builtin history 1; fi
+  builtin printf '%s\a' "$__troupe_token"
+}
+
+__troupe_prompt() {
+  local status=$?
+  # The status again, in case the first hook was displaced. Then mouse and focus reports are switched off.
+  builtin printf '%sf%s%s\a\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l%sp%s%s\a' \
+    "$__troupe_token" "$status" "$__troupe_token" "$__troupe_token" "${PWD-}" "$__troupe_token"
+  __troupe_hook
+  __troupe_number=$HISTCMD
+  if builtin shopt -q promptvars; then
+    if [[ ${PS1-} != *"$__troupe_ps1" ]]; then PS1=${PS1-}; PS1=${PS1//"$__troupe_ps1"/}$__troupe_ps1; fi
+    if [[ ${PS0-} != *"$__troupe_ps0" ]]; then PS0=${PS0-}; PS0=${PS0//"$__troupe_ps0"/}$__troupe_ps0; fi
+  else
+    PS1=${PS1-} PS0=${PS0-}
+    PS1=${PS1//"$__troupe_ps1"/} PS0=${PS0//"$__troupe_ps0"/}
+  fi
+  __troupe_armed=1
+  return "$status"
+}
+
+# Puts our hooks around the user's, or back there if the user has changed theirs.
+__troupe_hook() {
+  if [[ -n ${bash_preexec_imported-}${__bp_imported-} ]]; then
+    # bash-preexec owns PROMPT_COMMAND, and would take a hook after its own for a command.
+    if [[ " ${precmd_functions[*]-} " != *" __troupe_prompt "* ]]; then
+      precmd_functions=(__troupe_finished ${precmd_functions[@]+"${precmd_functions[@]}"} __troupe_prompt)
+    fi
+  elif ((__troupe_version >= 501)); then
+    # As elements of an array, all hooks see the command's own $? and PIPESTATUS.
+    local first=${PROMPT_COMMAND[0]-} hook hooks=()
+    if [[ $first == "$__troupe_first" && ${PROMPT_COMMAND[*]: -1} == "$__troupe_last" ]]; then return; fi
+    # An assignment to the variable reaches element 0, but was meant for the user's first hook.
+    if [[ ${PROMPT_COMMAND[999]-} == "$__troupe_last" && ${PROMPT_COMMAND[998]-} == : ]]; then
+      first=${first//"$__troupe_first"/"${PROMPT_COMMAND[1]:-:}"}
+      unset 'PROMPT_COMMAND[1]' 'PROMPT_COMMAND[998]'
+    fi
+    PROMPT_COMMAND[0]=$first
+    for hook in "${PROMPT_COMMAND[@]}"; do
+      if [[ $hook != "$__troupe_last" ]]; then hooks+=("$hook"); fi
+    done
+    PROMPT_COMMAND=("$__troupe_first" "${hooks[@]}" [998]=: [999]="$__troupe_last")
+  elif [[ ${PROMPT_COMMAND-} != "$__troupe_first"*"$__troupe_last" ]]; then
+    local hooks=${PROMPT_COMMAND-}
+    hooks=${hooks//"$__troupe_first"/:}
+    PROMPT_COMMAND=$__troupe_first$'\n'${hooks//"$__troupe_last"/:}$'\n'$__troupe_last
+    export -n PROMPT_COMMAND
+  fi
+}
+
+# Before 4.4 there is no PS0, and the DEBUG trap stands in for it.
+__troupe_debug() {
+  local status=$?
+  if [[ -n ${__troupe_armed-} && -z ${COMP_LINE-}${READLINE_LINE+set} && $BASH_COMMAND != : ]]; then
+    __troupe_armed=
+    if [[ $BASH_COMMAND != __troupe_* ]]; then __troupe_started; fi
+  fi
+  return "$status"
+}
+
+# These run at the top level: in a function, their `declare` would make local variables.
+if [[ $__troupe_read == profile ]]; then
+  if [[ -r /etc/profile ]]; then . /etc/profile; fi
+  for __troupe_rcfile in ~/.bash_profile ~/.bash_login ~/.profile; do
+    if [[ -r $__troupe_rcfile ]]; then break; fi
+  done
+fi
+if [[ $__troupe_read != nothing && -r $__troupe_rcfile ]]; then
+  # A bare name would be looked for on the PATH.
+  if [[ $__troupe_rcfile != */* ]]; then __troupe_rcfile=./$__troupe_rcfile; fi
+  . "$__troupe_rcfile"
+fi
+unset __troupe_read __troupe_rcfile
+
+__troupe_hook
+if ((__troupe_version < 404)); then
+  # The user's own trap runs after ours. Passing $_ on keeps its value.
+  eval "__troupe_trap=($(trap -p DEBUG))"
+  trap -- '{ __troupe_debug "$_" && : "$_"; } >&2 2>/dev/null'$'\n'"${__troupe_trap[2]-}" DEBUG
+  unset __troupe_trap
+fi

@@ -1,0 +1,135 @@
+// Decides, from who reads a line, what a clear command erases and what the last command is.
+import type { AgentInput } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ClearScope, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { CLEAR_COMMANDS, InputTracker } from "./input-tracker.js";
+
+/** An Enter that the host must act on before it writes it. */
+export interface WatchedEnter {
+  /** The index of the Enter byte. */
+  readonly at: number;
+  /** UNSPECIFIED if nothing is erased. */
+  readonly clear: ClearScope;
+  /** An agent's line. It may be a password, so it is kept only if `shownAsTyped` holds. */
+  readonly typed?: string;
+}
+
+export interface LineWatch {
+  /**
+   * Takes the shell's next mark, and returns what to erase before the output
+   * that follows it. That is how a clear command takes effect when only the
+   * shell could know it: one that was typed ahead, completed or recalled.
+   */
+  mark(mark: Mark): ClearScope;
+  /** Takes a client's input, just before it is written. */
+  input(data: Uint8Array, screen: { alternate: boolean }): WatchedEnter[];
+  /** The last command that the shell reported, cut to MAX_LAST_COMMAND_LENGTH. */
+  readonly lastCommand: string;
+}
+
+/** In UTF-16 units. It travels in every status and list; the journal's mark has the whole line. */
+export const MAX_LAST_COMMAND_LENGTH: number = 1000;
+const CTRL_C: number = 0x03;
+
+export function createLineWatch(options: { integrated: boolean; agent: AgentInput | undefined }): LineWatch {
+  if (options.agent) return watchAgent(options.agent.clear);
+  if (options.integrated) return watchShell();
+  return { mark: () => ClearScope.UNSPECIFIED, input: () => [], lastCommand: "" };
+}
+
+function shorten(command: string): string {
+  if (command.length <= MAX_LAST_COMMAND_LENGTH) return command;
+  return `${command.slice(0, MAX_LAST_COMMAND_LENGTH - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+function watchShell(): LineWatch {
+  const tracker = new InputTracker();
+  /** "cleared" is "busy" after a line whose clear has been made already. */
+  let state: "prompt" | "busy" | "cleared" = "busy";
+  /** Whether the prompt may hold text that the tracker did not see typed there. */
+  let typedAhead = false;
+  let lastCommand = "";
+
+  return {
+    mark({ kind, command }: Mark): ClearScope {
+      if (kind === MarkKind.COMMAND && state !== "prompt") {
+        state = "prompt";
+        tracker.reset();
+      }
+      if (kind !== MarkKind.OUTPUT) return ClearScope.UNSPECIFIED;
+      const line = command.trim();
+      const clears = state !== "cleared" && CLEAR_COMMANDS.has(line);
+      // A key other than Enter ran the line, and such keys can fill the next one.
+      if (state === "prompt") typedAhead = true;
+      state = "busy";
+      if (line) lastCommand = shorten(line);
+      return clears ? ClearScope.ALL : ClearScope.UNSPECIFIED;
+    },
+
+    input(data: Uint8Array): WatchedEnter[] {
+      if (data.length === 0) return [];
+      if (state !== "prompt") {
+        // These keys, a password perhaps, are not looked at. Ctrl+C discards any that were not read.
+        typedAhead = data.at(-1) !== CTRL_C;
+        return [];
+      }
+      // Only the first line is known to be the prompt's: what it starts may read the rest.
+      const [line] = tracker.process(data);
+      if (!line) return [];
+      const clears = line.isClear && !typedAhead;
+      state = clears ? "cleared" : "busy";
+      typedAhead = line.at < data.length - 1;
+      return clears ? [{ at: line.at, clear: ClearScope.ALL }] : [];
+    },
+
+    get lastCommand(): string {
+      return lastCommand;
+    },
+  };
+}
+
+function watchAgent(policy: ClearScope): LineWatch {
+  const tracker = new InputTracker({ agent: true });
+  return {
+    mark: () => ClearScope.UNSPECIFIED,
+    input(data: Uint8Array, screen: { alternate: boolean }): WatchedEnter[] {
+      // An agent that draws on the normal buffer has left it only to run an editor or a pager.
+      const scope = policy === ClearScope.ALL && screen.alternate ? ClearScope.UNSPECIFIED : policy;
+      const lines = tracker.process(data).filter((line) => line.command !== undefined);
+      return lines
+        .filter((line, index) => line.isClear || index === lines.length - 1)
+        .map(({ at, command, isClear }) => ({
+          at,
+          clear: isClear ? scope : ClearScope.UNSPECIFIED,
+          typed: command,
+        }));
+    },
+    lastCommand: "",
+  };
+}
+
+/** Blanks, and the frame of a prompt box. */
+const FILLER: RegExp = /[\s\u2500-\u259f]/gu;
+/** What stands before a person's words: a sign such as >, › or ❯, perhaps ending a name, as in `aider>`. */
+const PROMPT_SIGN: RegExp = /^[\s\u2500-\u259f]*(?:[\w.-]*>+|[›❯»➜▶λ$%#*!])\s/u;
+
+/**
+ * Whether the screen shows `typed` as a person's entry: from a prompt sign to
+ * the end of a row, however it is wrapped between. The same letters in a
+ * sentence, a menu or a status line do not count.
+ */
+export function shownAsTyped(typed: string, viewportLines: readonly string[]): boolean {
+  const wanted = typed.replace(FILLER, "");
+  if (!wanted) return false;
+  const rows = viewportLines.map((line) => line.replace(FILLER, ""));
+  return viewportLines.some((line, first) => {
+    const sign = PROMPT_SIGN.exec(line);
+    if (!sign) return false;
+    let shown = line.slice(sign[0].length).replace(FILLER, "");
+    if (!shown) return false;
+    for (let row = first + 1; shown.length < wanted.length && row < rows.length; row++) {
+      if (!wanted.startsWith(shown)) return false;
+      shown += rows[row];
+    }
+    return shown === wanted;
+  });
+}
