@@ -36,7 +36,8 @@ export function createLineWatch(options: { integrated: boolean; agent: AgentInpu
   return { mark: () => ClearScope.UNSPECIFIED, input: () => [], lastCommand: "" };
 }
 
-function shorten(command: string): string {
+/** A command as it is kept for the last command. */
+export function shorten(command: string): string {
   if (command.length <= MAX_LAST_COMMAND_LENGTH) return command;
   return `${command.slice(0, MAX_LAST_COMMAND_LENGTH - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
