@@ -1,0 +1,61 @@
+import type { DescEnum } from "@bufbuild/protobuf";
+import { Argument, InvalidArgumentError, Option } from "commander";
+
+export interface JsonOption {
+  readonly json?: boolean;
+}
+
+const MAX_UINT32: number = 2 ** 32 - 1;
+/** 23 days. Node's timers hold no more than 2^31 milliseconds. */
+const MAX_SECONDS: number = 2_000_000;
+
+export function sessionArgument(): Argument {
+  return new Argument("<id>", "the session's id, or a unique prefix");
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print protobuf JSON, one message a line");
+}
+
+/** Help text, for `addHelpText("after", ...)`. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+/** Parses a whole number. By default it checks only what the wire can carry, and leaves limits to the daemon. */
+export function integer(min: number = 0, max: number = MAX_UINT32): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (/^-?\d+$/.test(text) && value >= min && value <= max) return value;
+    const range = max === MAX_UINT32 ? "" : ` from ${min} to ${max}`;
+    throw new InvalidArgumentError(`It must be a whole number${range}.`);
+  };
+}
+
+export function offset(text: string): bigint {
+  if (/^\d+$/.test(text) && BigInt(text) < 2n ** 64n) return BigInt(text);
+  throw new InvalidArgumentError("It must be an offset, which is a whole number.");
+}
+
+/** Parses seconds, and returns milliseconds. */
+export function seconds(text: string): number {
+  if (/^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) <= MAX_SECONDS) return Math.round(Number(text) * 1000);
+  throw new InvalidArgumentError(`It must be a number of seconds, such as 2.5, up to ${MAX_SECONDS}.`);
+}
+
+/** An enum value as the command line spells it, such as "running". */
+export function enumName(schema: DescEnum, value: number): string {
+  return schema.value[value]?.localName.toLowerCase().replaceAll("_", "-") ?? String(value);
+}
+
+/** An option whose choices are an enum's values, and whose parsed value is the number. */
+export function enumOption(flags: string, description: string, schema: DescEnum): Option {
+  const numbers = schema.values.map(({ number }) => number).filter((number) => number !== 0);
+  const choices = new Map(numbers.map((number) => [enumName(schema, number), number]));
+  const list = [...choices.keys()].join(", ");
+  return new Option(flags, `${description}: ${list}`).argParser((text) => {
+    const value = choices.get(text.toLowerCase());
+    if (value === undefined) throw new InvalidArgumentError(`It must be one of ${list}.`);
+    return value;
+  });
+}

@@ -1,0 +1,88 @@
+import { type Command, InvalidArgumentError } from "commander";
+import {
+  Profile,
+  ProfileSchema,
+  SessionSchema,
+  type Theme,
+  ThemeSchema,
+} from "../../../proto/gen/troupe/v1/session_pb.js";
+import { DEFAULT_COLS, DEFAULT_ROWS } from "../../../proto/limits.js";
+import type { TroupeClient } from "../../sdk/client.js";
+import { createSession } from "../../sdk/sessions.js";
+import { enumOption, examples, integer, type JsonOption, jsonOption } from "../arguments.js";
+import { connect } from "../connection.js";
+import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "../environment.js";
+import { printJson, printLines } from "../print.js";
+import { findProjectId, isInOwnRepository } from "../projects.js";
+
+interface NewOptions extends JsonOption {
+  readonly profile?: Profile;
+  readonly provider?: string;
+  readonly prompt?: string;
+  readonly project?: string;
+  readonly cwd?: string;
+  readonly cols?: number;
+  readonly rows?: number;
+  readonly name?: string;
+  readonly theme?: Theme;
+  readonly env?: Record<string, string>;
+}
+
+export function addNew(program: Command): void {
+  program
+    .command("new")
+    .usage("[options] [-- command...]")
+    .description("start a session, and print its id")
+    .argument("[command...]", "the program and its arguments (default: your shell)")
+    .addOption(enumOption("--profile <profile>", "the kind of session", ProfileSchema))
+    .option("--provider <name>", "the agent to run; implies --profile agent")
+    .option("--prompt <text>", "the agent's first prompt; implies --profile agent")
+    .option("--cwd <dir>", "the working directory, inside a known project (default: this one)")
+    .option("--project <project>", "start in this project, by id or path; --cwd is then relative to its root")
+    .option("--cols <n>", `the width (default: ${DEFAULT_COLS})`, integer())
+    .option("--rows <n>", `the height (default: ${DEFAULT_ROWS})`, integer())
+    .option("--name <name>", "a label for lists and tabs")
+    .option("--env <name=value>", "set a variable; may be repeated", addVariable)
+    .addOption(enumOption("--theme <theme>", "the colours that the program is told of", ThemeSchema))
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        "troupe new",
+        "troupe new --name tests --cols 80 -- npm test",
+        "troupe new -- sh -c 'make && make check'",
+      ),
+    )
+    .action(async (command: string[], { json, project, cwd, ...options }: NewOptions) => {
+      const client = await connect();
+      const session = await createSession(client, {
+        ...options,
+        ...(await place(client, project, cwd)),
+        command,
+        profile: options.profile ?? (options.provider || options.prompt ? Profile.AGENT : undefined),
+        environment: isRemote() ? undefined : ownEnvironment(),
+      });
+      await (json ? printJson(SessionSchema, session) : printLines([session.id]));
+    });
+}
+
+/** Where the session starts. Standing in a project vouches for it; naming some other directory does not. */
+async function place(
+  client: TroupeClient,
+  project: string | undefined,
+  directory: string | undefined,
+): Promise<{ projectId?: string; cwd?: string }> {
+  if (project !== undefined) return { projectId: await findProjectId(client, project), cwd: directory };
+  if (isRemote()) return { cwd: directory };
+  const cwd = daemonPath(directory ?? ".");
+  if (directory === undefined || (await isInOwnRepository(cwd))) {
+    await client.projects.openProject({ path: currentDirectory() });
+  }
+  return { cwd };
+}
+
+function addVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = text.indexOf("=");
+  if (split < 1) throw new InvalidArgumentError("It must have the form NAME=VALUE.");
+  return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
+}

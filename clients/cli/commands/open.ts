@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { CreateLinkResponseSchema } from "../../../proto/gen/troupe/v1/access_pb.js";
+import { examples, type JsonOption, jsonOption } from "../arguments.js";
+import { connect } from "../connection.js";
+import { isRemote } from "../environment.js";
+import { note, printJson, printLines } from "../print.js";
+import { openCurrentProject } from "../projects.js";
+
+export function addOpen(program: Command): void {
+  program
+    .command("open")
+    .summary('open this project in the browser (what "troupe" alone does)')
+    .description("Start the daemon if needed, register this project, print a link and open the browser.")
+    .option("--no-open", "print the link only")
+    .addOption(jsonOption())
+    .addHelpText("after", examples("troupe", "troupe --no-open"))
+    .action(async (options: JsonOption & { open: boolean }) => {
+      const client = await connect();
+      const destination = isRemote() ? {} : await openCurrentProject(client);
+      const link = await client.access.createLink(destination);
+      await (options.json ? printJson(CreateLinkResponseSchema, link) : printLines([link.url]));
+      if (!options.json && process.stdout.isTTY) {
+        note('the link signs in once, within ten minutes. Sessions run until "troupe shutdown".');
+      }
+      const { version } = await client.daemon.getDaemon({});
+      if (version !== manifest.version)
+        note(`the daemon is version ${version}, and this command ${manifest.version}`);
+      // The browser gets a code of its own, so that the printed one stays good.
+      if (options.open && hasDisplay()) await browse((await client.access.createLink(destination)).url);
+    });
+}
+
+/** Without one, xdg-open would start a text browser, and macOS one on a screen that the user does not see. */
+function hasDisplay(): boolean {
+  const { DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME, SSH_CONNECTION } = process.env;
+  return process.platform === "darwin"
+    ? !SSH_CONNECTION
+    : Boolean(DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME);
+}
+
+async function browse(url: string): Promise<void> {
+  try {
+    await (await import("open")).default(url);
+  } catch {
+    note("could not start a browser; open the link yourself");
+  }
+}

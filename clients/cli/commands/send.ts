@@ -1,0 +1,79 @@
+import { fstatSync } from "node:fs";
+import type { Command } from "commander";
+import {
+  type SendInputResponse,
+  SendInputResponseSchema,
+} from "../../../proto/gen/troupe/v1/session_service_pb.js";
+import { MAX_INPUT_BYTES, MIB } from "../../../proto/limits.js";
+import { createInputWriter, type InputWriter } from "../../sdk/input.js";
+import { resolveSessionId } from "../../sdk/sessions.js";
+import { examples, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
+import { connect, PATIENTLY } from "../connection.js";
+import { note, printJson } from "../print.js";
+
+interface SendOptions extends JsonOption {
+  readonly enter?: boolean;
+  readonly paste?: boolean;
+}
+
+export function addSend(program: Command): void {
+  program
+    .command("send")
+    .description("type text into a session")
+    .addArgument(sessionArgument())
+    .argument("[text]", "the text, as it is (default: standard input, at the program's pace)")
+    .option("--enter", "press Enter afterwards")
+    .option("--paste", `send it as one paste, of ${MAX_INPUT_BYTES / MIB} MiB at most`)
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        'troupe send $id "git status" --enter',
+        "troupe send $id --paste < notes.txt",
+        "troupe send $id -- --verbose",
+      ),
+    )
+    .action(async (id: string, text: string | undefined, { enter, paste, json }: SendOptions) => {
+      const client = await connect();
+      // A wrong id is reported before any input is consumed.
+      const writer = createInputWriter(client, await resolveSessionId(client, id), PATIENTLY);
+      const sent = await (text !== undefined || paste
+        ? writer.send({ data: text ?? (await readPaste()), paste, enter })
+        : stream(writer, enter));
+      if (json) await printJson(SendInputResponseSchema, sent);
+    });
+}
+
+/** Returns the first response, whose offset lies before all that the input causes. */
+async function stream(writer: InputWriter, enter: boolean | undefined): Promise<SendInputResponse> {
+  let first: SendInputResponse | undefined;
+  for await (const data of standardInput()) {
+    const sent = await writer.send({ data });
+    first ??= sent;
+  }
+  if (first && !enter) return first;
+  const last = await writer.send({ enter });
+  return first ?? last;
+}
+
+async function readPaste(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of standardInput()) {
+    length += chunk.length;
+    if (length > MAX_INPUT_BYTES) {
+      throw new Error(
+        `a paste holds ${MAX_INPUT_BYTES / MIB} MiB at most, so nothing was sent. Without --paste there is no limit.`,
+      );
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function standardInput(): AsyncIterable<Buffer> {
+  // Node would read a directory as an empty file.
+  if (fstatSync(0).isDirectory()) throw new Error("standard input is a directory");
+  if (process.stdin.isTTY) note("reading standard input; end it with Ctrl+D");
+  return process.stdin;
+}

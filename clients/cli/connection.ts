@@ -1,0 +1,32 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { TroupeClient } from "../sdk/client.js";
+import { createConnectClient } from "../sdk/connect.js";
+import { ensureDaemon } from "../sdk/ensure-daemon.js";
+import type { RetryOptions } from "../sdk/retry.js";
+import { originOf } from "../sdk/target.js";
+import { note } from "./print.js";
+
+const REMOTE_TIMEOUT_MS: number = 10_000;
+
+/**
+ * For a command that outlasts a restart of the daemon. It waits and does not start one, which would
+ * take the place of the `troupe serve` that the user is about to run.
+ */
+export const PATIENTLY: RetryOptions = {
+  patienceMs: Infinity,
+  onOutage: () => note("lost the daemon; waiting for it to return"),
+};
+
+/** A client of a daemon that answers, which is started if need be. It lasts until the process exits. */
+export async function connect(): Promise<TroupeClient> {
+  const target = await ensureDaemon();
+  const client = createConnectClient(target);
+  if ("url" in target) {
+    // A wrong address must fail now, and not be waited for as a daemon that will return.
+    await client.daemon.getDaemon({}, { timeoutMs: REMOTE_TIMEOUT_MS }).catch((error: unknown) => {
+      if (ConnectError.from(error).code !== Code.DeadlineExceeded) throw error;
+      throw new Error(`${originOf(target).origin} did not answer in ${REMOTE_TIMEOUT_MS / 1000} s`);
+    });
+  }
+  return client;
+}

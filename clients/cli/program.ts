@@ -1,0 +1,67 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { examples } from "./arguments.js";
+import { addEvents } from "./commands/events.js";
+import { addInspect } from "./commands/inspect.js";
+import { addKeys } from "./commands/keys.js";
+import { addLs } from "./commands/ls.js";
+import { addNew } from "./commands/new.js";
+import { addOpen } from "./commands/open.js";
+import { addOutput } from "./commands/output.js";
+import { addProject } from "./commands/project.js";
+import { addRename } from "./commands/rename.js";
+import { addResize } from "./commands/resize.js";
+import { addRestart } from "./commands/restart.js";
+import { addRm } from "./commands/rm.js";
+import { addScreen } from "./commands/screen.js";
+import { addSend } from "./commands/send.js";
+import { addServe } from "./commands/serve.js";
+import { addShow } from "./commands/show.js";
+import { addShutdown } from "./commands/shutdown.js";
+import { addStop } from "./commands/stop.js";
+import { addToken } from "./commands/token.js";
+import { addUrl } from "./commands/url.js";
+import { addWait } from "./commands/wait.js";
+
+/** The commands, under their headings in the help. */
+const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  "Start and end:": [addOpen, addServe, addShutdown],
+  "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
+  "Drive a session:": [addSend, addKeys, addResize, addWait],
+  "Read a session:": [addScreen, addOutput, addEvents, addInspect],
+  "Projects and access:": [addProject, addUrl, addToken],
+};
+
+const PROGRAM_FLAGS: readonly string[] = ["-h", "--help", "-V", "--version"];
+
+export function createProgram(): Command {
+  const program = new Command("troupe")
+    .description("Runs shells and coding agents, keeps them alive, and shares them with a browser and tools.")
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "troupe:")) })
+    .showHelpAfterError("Add --help for usage and examples.")
+    .addHelpText("after", "\nAn ID is a session's id, or any unique prefix of it.")
+    .addHelpText(
+      "after",
+      examples(
+        "troupe",
+        "id=$(troupe new)",
+        'troupe send $id "npm test" --enter',
+        'troupe wait $id --text "passed|failed" --timeout 60',
+        "troupe screen $id",
+      ),
+    );
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+  return program.commandsGroup("Help:").helpCommand(true);
+}
+
+/** `troupe` with options alone means `troupe open`. A mistyped command stays an error. */
+export function withDefaultCommand(args: readonly string[]): readonly string[] {
+  const bare = args.every((arg) => arg.startsWith("-") && !PROGRAM_FLAGS.includes(arg));
+  return bare ? ["open", ...args] : args;
+}

@@ -1,0 +1,45 @@
+import { execFile } from "node:child_process";
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
+import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
+import type { TroupeClient } from "../sdk/client.js";
+import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "./environment.js";
+
+/** Registers the current directory's project with this environment, and returns what a link to it needs. */
+export async function openCurrentProject(client: TroupeClient): Promise<{ projectId: string; cwd: string }> {
+  const cwd = currentDirectory();
+  const { project } = await client.projects.openProject({ path: cwd, environment: ownEnvironment() });
+  return { projectId: (project as Project).id, cwd };
+}
+
+/** Takes a project's id, a prefix of it, or the path of its root, and returns what a request accepts. */
+export async function findProjectId(client: TroupeClient, name: string): Promise<string> {
+  if (!/^\.|\//.test(name)) return name;
+  const path = daemonPath(name);
+  // A project whose folder is gone can still be named by it.
+  const root = isRemote() ? path : await realpath(path).catch(() => resolve(path));
+  const found = (await client.projects.listProjects({})).projects.find((project) => project.root === root);
+  if (!found) throw new Error(`no project has its root at ${root}`);
+  return found.id;
+}
+
+/** Whether a path lies in the Git repository of the current directory, or in another of its worktrees. */
+export async function isInOwnRepository(path: string): Promise<boolean> {
+  const [own, other] = await Promise.all([locate("."), locate(path)]);
+  if (!own || !other) return false;
+  return own.repository === other.repository || other.worktree.startsWith(`${own.worktree}/`);
+}
+
+async function locate(cwd: string): Promise<{ repository: string; worktree: string } | undefined> {
+  const ask = async (question: string): Promise<string> => {
+    const { stdout } = await promisify(execFile)("git", ["rev-parse", question], { cwd });
+    return realpath(resolve(await realpath(cwd), stdout.slice(0, -1)));
+  };
+  try {
+    const [repository, worktree] = await Promise.all([ask("--git-common-dir"), ask("--show-toplevel")]);
+    return { repository, worktree };
+  } catch {
+    return undefined;
+  }
+}
