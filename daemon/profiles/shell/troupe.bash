@@ -34,6 +34,7 @@ if ((__troupe_version >= 501)); then
   # Expands to nothing, and puts the last hook back if PROMPT_COMMAND was replaced whole.
   __troupe_ps0+='${__troupe_last#"${PROMPT_COMMAND[999]:=$__troupe_last}"}'
 fi
+if ((__troupe_version < 404)); then __troupe_ps0=; fi
 __troupe_ps0='${__troupe_token:+'$__troupe_ps0'}'
 
 __troupe_finished() {
@@ -42,17 +43,27 @@ __troupe_finished() {
   return "$status"
 }
 
+# Sets $stamp to something that changes when a line enters the history.
+__troupe_stamp() {
+  stamp='\!'
+  if ((__troupe_version >= 404)) && [[ ${HISTCONTROL-} != *erasedups* ]]; then
+    stamp=${stamp@P}
+  else
+    stamp=$(HISTTIMEFORMAT='' builtin history 1)
+  fi
+}
+
 # Reports the line, which bash reveals only through its history.
 __troupe_started() {
   # The lines of one paste run with no prompt between them.
   __troupe_finished || :
-  local letter=h number='\!'
-  if ((__troupe_version >= 404)); then number=${number@P}; else number=$((HISTCMD + 1)); fi
+  local letter=h stamp
   if [[ ! -o history ]]; then
     letter=o
-  elif [[ $number == "${__troupe_number-}" ]]; then
-    # The history did not grow. Unless a setting hides lines, this one is a repeat.
-    if [[ -n ${HISTIGNORE-} || ${HISTCONTROL-} == *ignore[sb]* ]]; then letter=r; fi
+  elif [[ -n ${HISTIGNORE-} || ${HISTCONTROL-} == *ignore[sb]* ]]; then
+    # Without these settings, a line that did not enter the history can only be a repeat.
+    __troupe_stamp
+    if [[ $stamp == "${__troupe_before-}" ]]; then letter=r; fi
   fi
   builtin printf '%s%s' "$__troupe_token" "$letter"
   if [[ $letter != o ]]; then HISTTIMEFORMAT='' builtin history 1; fi
@@ -60,12 +71,13 @@ __troupe_started() {
 }
 
 __troupe_prompt() {
-  local status=$?
+  local status=$? stamp
   # The status again, in case the first hook was displaced. Then mouse and focus reports are switched off.
   builtin printf '%sf%s%s\a\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l%sp%s%s\a' \
     "$__troupe_token" "$status" "$__troupe_token" "$__troupe_token" "${PWD-}" "$__troupe_token"
   __troupe_hook
-  __troupe_number=$HISTCMD
+  __troupe_stamp
+  __troupe_before=$stamp
   if builtin shopt -q promptvars; then
     if [[ ${PS1-} != *"$__troupe_ps1" ]]; then PS1=${PS1-}; PS1=${PS1//"$__troupe_ps1"/}$__troupe_ps1; fi
     if [[ ${PS0-} != *"$__troupe_ps0" ]]; then PS0=${PS0-}; PS0=${PS0//"$__troupe_ps0"/}$__troupe_ps0; fi
@@ -83,6 +95,7 @@ __troupe_hook() {
     # bash-preexec owns PROMPT_COMMAND, and would take a hook after its own for a command.
     if [[ " ${precmd_functions[*]-} " != *" __troupe_prompt "* ]]; then
       precmd_functions=(__troupe_finished ${precmd_functions[@]+"${precmd_functions[@]}"} __troupe_prompt)
+      if ((__troupe_version < 404)); then preexec_functions+=(__troupe_started); fi
     fi
   elif ((__troupe_version >= 501)); then
     # As elements of an array, all hooks see the command's own $? and PIPESTATUS.
@@ -108,11 +121,16 @@ __troupe_hook() {
 
 # Before 4.4 there is no PS0, and the DEBUG trap stands in for it.
 __troupe_debug() {
-  local status=$?
-  if [[ -n ${__troupe_armed-} && -z ${COMP_LINE-}${READLINE_LINE+set} && $BASH_COMMAND != : ]]; then
-    __troupe_armed=
-    if [[ $BASH_COMMAND != __troupe_* ]]; then __troupe_started; fi
+  local status=$? stamp
+  __troupe_hook
+  # Completions and key bindings run commands at the prompt too.
+  if [[ -z ${__troupe_armed-} || -n ${COMP_LINE-}${READLINE_LINE+set} || $BASH_COMMAND == : ]]; then
+    return "$status"
   fi
+  __troupe_armed=
+  # If our own hook comes first, the line was empty, or a ( subshell ), which sets off no trap.
+  if [[ $BASH_COMMAND == __troupe_* ]]; then __troupe_stamp; fi
+  if [[ ${stamp-none} != "$__troupe_before" ]]; then __troupe_started; fi
   return "$status"
 }
 
@@ -131,7 +149,7 @@ fi
 unset __troupe_read __troupe_rcfile
 
 __troupe_hook
-if ((__troupe_version < 404)); then
+if ((__troupe_version < 404)) && [[ -z ${bash_preexec_imported-}${__bp_imported-} ]]; then
   # The user's own trap runs after ours. Passing $_ on keeps its value.
   eval "__troupe_trap=($(trap -p DEBUG))"
   trap -- '{ __troupe_debug "$_" && : "$_"; } >&2 2>/dev/null'$'\n'"${__troupe_trap[2]-}" DEBUG

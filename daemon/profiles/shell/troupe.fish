@@ -20,7 +20,7 @@ function __troupe_prompt --on-event fish_prompt
     end
     functions --copy fish_prompt __troupe_user_prompt
     function fish_prompt
-        set --local lines (__troupe_user_prompt)
+        set --local lines (__troupe_user_prompt $argv)
         set --query lines[1]; or set lines ''
         set lines[-1] $lines[-1](__troupe_report c)
         builtin printf '%s\n' $lines
