@@ -1,0 +1,216 @@
+// Resizing without loss. xterm.js either cuts the cursor's line or leaves the cursor behind, and it
+// drops the rows below the cursor, so Troupe lays out the rows itself.
+
+import { emptyRow, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
+import type { SavedCursor, SavedCursors } from "./saved-cursor.js";
+import {
+  type Buffer,
+  CELL_WORDS,
+  COMBINED,
+  type Core,
+  combinedOf,
+  EMPTY,
+  extendedOf,
+  HAS_EXTENDED,
+  type Line,
+  setWords,
+  WIDTH_SHIFT,
+  wordsOf,
+} from "./xterm-internals.js";
+
+const TAB_WIDTH: number = 8;
+
+/** Where a shell at its prompt takes the command: a row of the normal buffer's viewport. */
+export interface Prompt {
+  row: number | undefined;
+}
+
+/** A place in a buffer, counted from the top of the scrollback. */
+interface Point {
+  row: number;
+  col: number;
+}
+
+export function installReflow(core: Core, saved: SavedCursors, prompt: Prompt): void {
+  const { buffers } = core;
+  const resize = buffers.resize.bind(buffers);
+  buffers.resize = (cols, rows) => {
+    const { normal, alt } = buffers;
+    const oldCols = normal.lines.get(0).length;
+    const tabs: Buffer["tabs"] = {};
+    for (let col = 0; col < cols; col++) {
+      if (col < oldCols ? buffers.active.tabs[col] : col % TAB_WIDTH === 0) tabs[col] = true;
+    }
+    const normalRows = rowsOf(normal, 0, normal.lines.length);
+    const altRows = rowsOf(alt, 0, alt.lines.length);
+    // With no rows to work on, xterm.js only notes the size.
+    normal.lines.length = alt.lines.length = 0;
+    resize(cols, rows);
+    normal.scrollTop = alt.scrollTop = 0;
+    buffers.active.tabs = tabs;
+    saved.normal = reflowNormal(core, normalRows, saved.normal, prompt);
+    cropAlternate(core, altRows);
+    const { row, col } = saved.alternate;
+    saved.alternate = { ...saved.alternate, row: Math.min(row, rows - 1), col: Math.min(col, cols - 1) };
+    core.parser.precedingJoinState = 0;
+  };
+}
+
+/** Programs repaint the alternate buffer, so it only has to keep the cursor's row. */
+function cropAlternate({ buffers: { alt }, screen: { cols, rows } }: Core, old: Line[]): void {
+  const top = Math.max(0, alt.y + 1 - rows);
+  const empty = emptyRow(alt, cols);
+  const kept = old.slice(top, top + rows).map((line) => crop(line, empty));
+  while (old.length > 0 && kept.length < rows) kept.push(empty.clone());
+  setRows(alt, kept, rows, 0);
+  alt.y -= top;
+  alt.x = Math.min(alt.x, cols - 1);
+}
+
+function reflowNormal(core: Core, old: Line[], saved: SavedCursor, prompt: Prompt): SavedCursor {
+  const { screen, options } = core;
+  const { cols, rows } = screen;
+  const buffer = core.buffers.normal;
+  const cursor: Point = { row: buffer.ybase + buffer.y, col: buffer.x };
+  const savedAt: Point = { row: buffer.ybase + saved.row, col: saved.col };
+  const top: Point = { row: buffer.ybase, col: 0 };
+  const shown: Point = { row: buffer.ydisp, col: 0 };
+  const scrolledBack = buffer.ydisp < buffer.ybase;
+  const command = core.buffers.active === buffer ? commandStart(old, buffer, prompt) : undefined;
+  const rowsIntoCommand = cursor.row - (command?.row ?? 0);
+
+  let used = old.length;
+  while (used > cursor.row + 1 && usedLength(old[used - 1] as Line) === 0) used--;
+  const empty = emptyRow(buffer, cols);
+  const points = [cursor, savedAt, top, shown, ...(command ? [command] : [])];
+  const lines = rewrap(old.slice(0, used), empty, points, rows + options.scrollback);
+  // The shell will go up as many rows as the command took at the old width, and draw it again.
+  if (command) cursor.row = command.row + rowsIntoCommand;
+
+  // A full screen stays full, and takes rows back from the scrollback if it must.
+  const bottom = Math.max(lines.length, cursor.row + 1);
+  const first = Math.max(used === old.length ? 0 : top.row, bottom - rows);
+  while (lines.length < first + rows) lines.push(empty.clone());
+  setRows(buffer, lines, rows, options.scrollback);
+
+  const inViewport = (point: Point): number => Math.min(Math.max(point.row - first, 0), rows - 1);
+  buffer.y = inViewport(cursor);
+  buffer.x = cursor.col;
+  if (scrolledBack) buffer.ydisp = Math.max(0, buffer.ybase - Math.max(0, first - shown.row));
+  screen.isUserScrolling = buffer.ydisp < buffer.ybase;
+  prompt.row = command && inViewport(command);
+  return { ...saved, row: inViewport(savedAt), col: savedAt.col };
+}
+
+/** The start of the line on which a shell is taking a command, unless something else has written since. */
+function commandStart(old: Line[], { ybase, x, y }: Buffer, prompt: Prompt): Point | undefined {
+  if (prompt.row === undefined || prompt.row > y) return undefined;
+  if (x === 0 && usedLength(old[ybase + y] as Line) === 0) return undefined;
+  let row = ybase + prompt.row;
+  while (row > 0 && old[row]?.isWrapped) row--;
+  return { row, col: 0 };
+}
+
+/** Wraps the rows' lines at the width of `empty`, keeps about the last `room` rows, and moves the points along. */
+function rewrap(old: Line[], empty: Line, points: Point[], room: number): Line[] {
+  const cols = empty.length;
+  const reversed: Line[] = [];
+  // Rows are counted from the end until their number is known.
+  const moves = points.map((point) => ({
+    point,
+    fromEnd: point.row >= old.length ? old.length - point.row : Number.POSITIVE_INFINITY,
+    col: Math.min(point.col, cols - 1),
+  }));
+  for (let end = old.length; end > 0 && reversed.length < room; ) {
+    let start = end - 1;
+    const sameWidth = old[start]?.length === cols;
+    while (!sameWidth && start > 0 && old[start]?.isWrapped) start--;
+    const first = old[start] as Line;
+    if (end - start === 1 && (first.length <= cols || first.getTrimmedLength() <= cols)) {
+      for (const move of moves) {
+        if (move.point.row !== start) continue;
+        move.fromEnd = reversed.length + 1;
+        if (move.point.col <= cols && (sameWidth || move.point.col === first.getTrimmedLength())) {
+          move.col = move.point.col;
+        }
+      }
+      reversed.push(crop(first, empty));
+    } else {
+      const { joined, offsets } = join(old.slice(start, end), empty);
+      const breaks = breakPoints(joined, cols);
+      for (const move of moves) {
+        if (move.point.row < start || move.point.row >= end) continue;
+        const offset = (offsets[move.point.row - start] as number) + move.point.col;
+        const index = breaks.findLastIndex((at) => at <= offset);
+        move.fromEnd = reversed.length + breaks.length - index;
+        move.col = Math.min(offset - (breaks[index] as number), offset === joined.length ? cols : cols - 1);
+      }
+      for (let index = breaks.length - 1; index >= 0 && reversed.length < room; index--) {
+        const from = breaks[index] as number;
+        const line = empty.clone();
+        copyCells(joined, from, line, 0, (breaks[index + 1] ?? joined.length) - from);
+        line.isWrapped = index > 0 || first.isWrapped;
+        reversed.push(line);
+      }
+    }
+    end = start;
+  }
+  for (const { point, fromEnd, col } of moves) {
+    Object.assign(point, { row: Math.max(0, reversed.length - fromEnd), col });
+  }
+  return reversed.reverse();
+}
+
+/** One long row with the text of a wrapped line, and where each of its rows starts in it. */
+function join(rows: Line[], empty: Line): { joined: Line; offsets: number[] } {
+  const offsets = [0];
+  rows.forEach((row, i) => {
+    const next = rows[i + 1];
+    const length = next ? wrappedLength(row, next) : Math.min(row.getTrimmedLength(), row.length);
+    offsets.push((offsets[i] as number) + length);
+  });
+  const joined = empty.clone();
+  setWords(joined, new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
+  rows.forEach((row, i) => {
+    copyCells(row, 0, joined, offsets[i] as number, (offsets[i + 1] as number) - (offsets[i] as number));
+  });
+  return { joined, offsets };
+}
+
+function breakPoints(joined: Line, cols: number): number[] {
+  const breaks = [0];
+  for (let at = cols; at < joined.length; at += cols) {
+    if (joined.getWidth(at - 1) === 2) at--;
+    breaks.push(at);
+  }
+  return breaks;
+}
+
+function copyCells(source: Line, from: number, target: Line, to: number, count: number): void {
+  const input = wordsOf(source);
+  const output = wordsOf(target);
+  for (let i = 0; i < count; i++) {
+    const read = (from + i) * CELL_WORDS;
+    const write = (to + i) * CELL_WORDS;
+    const content = input[read] as number;
+    const bg = input[read + 2] as number;
+    output[write] = content;
+    output[write + 1] = input[read + 1] as number;
+    output[write + 2] = bg;
+    if (content & COMBINED) combinedOf(target)[to + i] = source.getString(from + i);
+    const extended = bg & HAS_EXTENDED && extendedOf(source)[from + i];
+    if (extended) extendedOf(target)[to + i] = extended;
+  }
+}
+
+/** Cuts or pads a row, in place, to the width of `empty`. */
+function crop(line: Line, empty: Line): Line {
+  if (line.length === empty.length) return line;
+  const old = wordsOf(line);
+  const words = (line.length > empty.length ? old : wordsOf(empty)).slice(0, empty.length * CELL_WORDS);
+  const last = words.length - CELL_WORDS;
+  if (line.length < empty.length) words.set(old);
+  else if ((words[last] as number) >> WIDTH_SHIFT === 2) words[last] = EMPTY;
+  setWords(line, words);
+  return line;
+}
