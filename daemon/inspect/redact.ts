@@ -4,7 +4,7 @@ import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
 
 /** The fields whose text is an id or one of a fixed set of words. */
 const NAME_FIELD: RegExp =
-  /^(id|type|kind|state|status|reason|cause|method|via|signal|profile|provider|replaces|replacedBy|[a-z][A-Za-z]*Id)$/;
+  /^(id|type|kind|gesture|origin|outcome|program|notice|state|status|reason|signal|profile|provider|replaces|replacedBy|[a-z][A-Za-z]*Id)$/;
 /** Such text is shown only while it has the shape of an id. */
 const NAME: RegExp = /^[\w.:-]{0,64}$/;
 /** A field that a programmer named, unlike the keys of an environment or of headers. */

@@ -1,0 +1,71 @@
+// How InspectService's messages read, alike in the page and in the CLI.
+import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
+import {
+  type Actor,
+  ActorStatus,
+  type ChartTransition,
+  type Step,
+  StepOutcome,
+} from "./gen/troupe/v1/inspect_pb.js";
+
+/** Enough of an id to tell it from its neighbours, and to name a session in a command. */
+const SHORT_ID_LENGTH: number = 8;
+
+export interface TreeRow {
+  readonly actor: Actor;
+  readonly depth: number;
+}
+
+/** Parents before their children. An actor whose parent is absent stands at the top. */
+export function treeRows(actors: readonly Actor[]): TreeRow[] {
+  const ids = new Set(actors.map(({ id }) => id));
+  const children = new Map<string, Actor[]>();
+  for (const actor of actors) {
+    const parent = ids.has(actor.parentId) ? actor.parentId : "";
+    children.set(parent, [...(children.get(parent) ?? []), actor]);
+  }
+  const under = (parent: string, depth: number): TreeRow[] =>
+    (children.get(parent) ?? []).flatMap((actor) => [{ actor, depth }, ...under(actor.id, depth + 1)]);
+  return under("", 0);
+}
+
+export function shortName({ name }: Actor): string {
+  return name.length > 2 * SHORT_ID_LENGTH ? name.slice(0, SHORT_ID_LENGTH) : name;
+}
+
+export const STATUS_WORDS: Record<ActorStatus, string> = {
+  [ActorStatus.UNSPECIFIED]: "",
+  [ActorStatus.ACTIVE]: "",
+  [ActorStatus.DONE]: "done",
+  [ActorStatus.STOPPED]: "stopped",
+  [ActorStatus.FAILED]: "threw",
+};
+
+/** What came of a step, such as "selection.retained → selection.none". */
+export function stepEffect(step: Step): string {
+  const { outcome, states, statesBefore } = step;
+  if (outcome === StepOutcome.FAILED) return "threw an error";
+  const left = statesBefore.filter((state) => !states.includes(state)).join(", ");
+  const entered = states.filter((state) => !statesBefore.includes(state)).join(", ");
+  if (entered) return left ? `${left} → ${entered}` : `started in ${entered}`;
+  if (outcome === StepOutcome.MOVED) return step.event === "xstate.init" ? "resumed" : "stopped";
+  const actions = step.transitions.flatMap((transition) => transition.actions).join(", ");
+  if (outcome === StepOutcome.REFUSED) return actions ? `refused: ${actions}` : "refused";
+  return actions ? `handled: ${actions}` : "handled";
+}
+
+/** A transition in statechart notation: "event [guard] / actions". */
+export function transitionLabel({ event, guard, actions }: ChartTransition): string {
+  return `${event}${guard && ` [${guard}]`}${actions.length > 0 ? ` / ${actions.join(", ")}` : ""}`;
+}
+
+export function valueText(value: JsonValue | undefined): string {
+  if (value === null || value === undefined) return "none";
+  return typeof value === "object" ? `{${fieldsText(value as JsonObject)}}` : String(value);
+}
+
+export function fieldsText(fields: JsonObject = {}): string {
+  return Object.entries(fields)
+    .map(([key, value]) => `${key}=${valueText(value)}`)
+    .join(" ");
+}
