@@ -12,6 +12,7 @@ lint:
     # The host relays public messages unchanged, so its methods share them.
     RPC_REQUEST_RESPONSE_UNIQUE:
       - proto/troupe/host
+      - proto/troupe/v1/daemon.proto
       - proto/troupe/v1/session_service.proto
     RPC_REQUEST_STANDARD_NAME:
       - proto/troupe/host

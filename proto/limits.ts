@@ -17,3 +17,12 @@ export const SCROLLBACK_ROWS: number = 10_000;
 export const MAX_INPUT_BYTES: number = 16 * MIB;
 /** One request: the largest input, grown by a third as JSON's base64, with room to spare. */
 export const MAX_MESSAGE_BYTES: number = 24 * MIB;
+
+/** How long a session's processes have to end by themselves before they are killed. */
+export const DEFAULT_GRACE_MS: number = 3000;
+export const MAX_GRACE_MS: number = 60_000;
+
+/** Each holds three descriptors and a thread in the host; macOS has 511 terminals and Linux 4,096. */
+export const MAX_LIVE_SESSIONS: number = 2000;
+/** A session's name, a request id or a client id. */
+export const MAX_NAME_CHARS: number = 200;

@@ -1,0 +1,47 @@
+// A checkpoint file is a CRC-32 (4 bytes, little-endian) and the troupe.host.v1.Checkpoint that it covers.
+import { readFile, rename, writeFile } from "node:fs/promises";
+import { crc32 } from "node:zlib";
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { refusal } from "../../../proto/errors.js";
+import { type Checkpoint, CheckpointSchema, type Status } from "../../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../../proto/gen/troupe/v1/errors_pb.js";
+import { fileAt, listFiles } from "./files.js";
+
+const VERSION: number = 1;
+const CRC_BYTES: number = 4;
+
+export interface CapturedScreen {
+  readonly offset: number;
+  readonly state: Uint8Array;
+  readonly history: Uint8Array[];
+}
+
+/** The file appears whole or not at all. */
+export async function writeCheckpoint(folder: string, screen: CapturedScreen, status: Status): Promise<void> {
+  const checkpoint = create(CheckpointSchema, {
+    ...screen,
+    offset: BigInt(screen.offset),
+    status,
+    version: VERSION,
+  });
+  const body = toBinary(CheckpointSchema, checkpoint);
+  const crc = Buffer.alloc(CRC_BYTES);
+  crc.writeUInt32LE(crc32(body));
+  const path = fileAt(folder, screen.offset, "checkpoint");
+  await writeFile(`${path}.part`, [crc, body], { mode: 0o600 });
+  await rename(`${path}.part`, path);
+}
+
+/** The latest checkpoint that is intact. */
+export async function readCheckpoint(folder: string): Promise<Checkpoint | undefined> {
+  for (const offset of listFiles(folder, "checkpoint").reverse()) {
+    const path = fileAt(folder, offset, "checkpoint");
+    const file = await readFile(path);
+    const body = file.subarray(CRC_BYTES);
+    if (body.length === 0 || file.readUInt32LE() !== crc32(body)) continue;
+    const checkpoint = fromBinary(CheckpointSchema, body);
+    if (checkpoint.version <= VERSION) return checkpoint;
+    throw refusal(ErrorReason.UNREADABLE_STATE, `${path} was written by a newer Troupe. Upgrade to read it.`);
+  }
+  return undefined;
+}

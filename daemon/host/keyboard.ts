@@ -1,0 +1,151 @@
+import { setTimeout } from "node:timers/promises";
+import { refusal } from "../../proto/errors.js";
+import type { Launch } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { ClearScope, type Mark } from "../../proto/gen/troupe/v1/event_pb.js";
+import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
+import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
+import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
+import { framePaste } from "../terminal/paste.js";
+import { InputOrder } from "./input-order.js";
+import { InputQueue, type Write } from "./input-queue.js";
+import { viewportLines } from "./read-screen.js";
+import type { Recording } from "./recording.js";
+
+const CR: number = 0x0d;
+const CTRL_Z: number = 0x1a;
+/** How long after Enter an agent may take to show the line that it was sent. */
+const SHOWN_WITHIN_MS: number = 1000;
+
+/** One input operation: the data, then Enter, then the keys. */
+export interface Input {
+  readonly data: Uint8Array;
+  readonly paste?: boolean;
+  readonly enter?: boolean;
+  readonly keys?: readonly string[];
+}
+
+export interface Queued {
+  /** The journal's end when the input was queued. */
+  readonly offset: number;
+  /** Set if the sender should wait until the program has read it. */
+  readonly read: Promise<void> | undefined;
+}
+
+/** All that is typed into a session passes here, whichever client sent it, and is never stored. */
+export class Keyboard {
+  readonly order: InputOrder<Queued> = new InputOrder();
+  private readonly queue: InputQueue;
+  private readonly lines: LineWatch;
+  private pastedAt: number = Number.NEGATIVE_INFINITY;
+  /** A line that an agent was sent, and has yet to show. */
+  private unconfirmed: { readonly text: string; readonly until: number } | undefined;
+
+  constructor(
+    private readonly launch: Pick<Launch, "agent" | "markSecret">,
+    private readonly recording: Recording,
+    tryWrite: (bytes: Uint8Array) => number,
+  ) {
+    this.queue = new InputQueue(tryWrite);
+    this.lines = createLineWatch({ integrated: launch.markSecret !== "", agent: launch.agent });
+  }
+
+  /** Queues an input, unless its number makes it a repeat; or throws and queues none of it. */
+  type(input: Input, clientId: string = "", sequence: number = 0): Queued {
+    return sequence === 0
+      ? this.enqueue(input)
+      : this.order.once(clientId, sequence, () => this.enqueue(input));
+  }
+
+  /** Uses up a number of a client's sequence, so that a refused input is not taken when it is sent again. */
+  skip(clientId: string, sequence: number): void {
+    if (sequence > 0)
+      this.order.once(clientId, sequence, () => ({ offset: this.recording.journal.end, read: undefined }));
+  }
+
+  private enqueue(input: Input): Queued {
+    const keys = input.enter ? ["Enter", ...(input.keys ?? [])] : (input.keys ?? []);
+    if (input.data.length > MAX_INPUT_BYTES) {
+      const limit = `${MAX_INPUT_BYTES / MIB} MiB`;
+      throw refusal(
+        ErrorReason.LIMIT_EXCEEDED,
+        `one input holds at most ${limit}; this has ${input.data.length} bytes`,
+      );
+    }
+    const unknown = keys.find(
+      (name) => encodeKey(name, { applicationCursor: false, agent: false }) === undefined,
+    );
+    if (unknown !== undefined) {
+      const name = JSON.stringify(unknown.slice(0, 40));
+      throw refusal(ErrorReason.INVALID_REQUEST, `there is no key ${name}. A key is ${KEY_NAMES}`);
+    }
+    const offset = this.recording.journal.end;
+    return {
+      offset,
+      read: this.queue.add(input.data.length + keys.length, (write) => this.deliver(input, keys, write)),
+    };
+  }
+
+  /** Queues the answer to a query. A program that asks without ever reading stops getting answers. */
+  answer(text: string): void {
+    if (!this.queue.behind && !this.queue.isClosed)
+      void this.queue.add(text.length, (write) => write(Buffer.from(text)));
+  }
+
+  /** Records a shell's mark, and the clear that it calls for, if any. */
+  mark(mark: Mark): void {
+    this.recording.append({ case: "mark", value: mark });
+    const clear = this.lines.mark(mark);
+    if (clear !== ClearScope.UNSPECIFIED) this.recording.append({ case: "clear", value: clear });
+  }
+
+  /** Makes an agent's line the last command if the screen now shows it. Call it while the emulator is at rest. */
+  confirmLine(): void {
+    const line = this.unconfirmed;
+    if (!line) return;
+    const expired = performance.now() > line.until;
+    if (!expired && !shownAsTyped(line.text, viewportLines(this.recording.screen.emulator))) return;
+    this.unconfirmed = undefined;
+    if (!expired) this.recording.setLastCommand(line.text);
+  }
+
+  close(reason: Error): void {
+    this.queue.close(reason);
+  }
+
+  private async deliver({ data, paste }: Input, keys: readonly string[], write: Write): Promise<void> {
+    if (!paste && keys.length === 0) return this.send(data, write);
+    const modes = await this.recording.screen.read(({ terminal }) => terminal.modes);
+    if (data.length > 0) await this.send(paste ? framePaste(data, modes.bracketedPasteMode) : data, write);
+    if (paste) this.pastedAt = performance.now();
+    const keyModes = {
+      applicationCursor: modes.applicationCursorKeysMode,
+      agent: this.launch.agent !== undefined,
+    };
+    await this.send(Buffer.from(keys.map((name) => encodeKey(name, keyModes)).join("")), write);
+  }
+
+  /** Writes bytes, and acts on each line among them just before its Enter. */
+  private async send(data: Uint8Array, write: Write): Promise<void> {
+    const { agent } = this.launch;
+    const { screen } = this.recording;
+    const bytes = agent && data.includes(CTRL_Z) ? data.filter((byte) => byte !== CTRL_Z) : data;
+    if (agent && bytes[0] === CR) {
+      const left = this.pastedAt + agent.enterDelayMs - performance.now();
+      if (left > 0) await setTimeout(left);
+    }
+    let written = 0;
+    const alternate = screen.emulator.terminal.buffer.active.type === "alternate";
+    for (const { at, clear, typed } of this.lines.input(bytes, { alternate })) {
+      if (typed !== undefined) {
+        this.unconfirmed = { text: typed, until: performance.now() + SHOWN_WITHIN_MS };
+        if (screen.current) this.confirmLine();
+      }
+      if (clear === ClearScope.UNSPECIFIED) continue;
+      await write(bytes.subarray(written, at));
+      written = at;
+      if (!this.queue.isClosed) this.recording.append({ case: "clear", value: clear });
+    }
+    await write(bytes.subarray(written));
+  }
+}

@@ -1,0 +1,152 @@
+import { create } from "@bufbuild/protobuf";
+import { errorMessage, refusal } from "../../proto/errors.js";
+import type { Launch, StartRequest } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { type Exit, ExitSchema, SessionState, type Size } from "../../proto/gen/troupe/v1/session_pb.js";
+import type { Log } from "../log.js";
+import { createMarkScanner, type MarkScanner } from "../terminal/marks.js";
+import { endProcesses } from "./end-processes.js";
+import { Journal } from "./journal/journal.js";
+import { Keyboard } from "./keyboard.js";
+import { Pty } from "./pty.js";
+import { initialStatus, Recording } from "./recording.js";
+import { Screen } from "./screen.js";
+import { SizeOwner } from "./size-owner.js";
+
+/** An agent that takes its first prompt as a paste is ready once it has drawn and been quiet this long. */
+const FIRST_PASTE_QUIET_MS: number = 300;
+/** One that draws nothing gets it after this long. */
+const FIRST_PASTE_SILENT_MS: number = 2000;
+
+/** A program in a terminal, from its start until its end is recorded. */
+export class LiveSession {
+  readonly recording: Recording;
+  readonly keyboard: Keyboard;
+  readonly sizes: SizeOwner = new SizeOwner((size) => this.resize(size));
+  /** Resolves once the journal has its last event. */
+  readonly ended: Promise<void>;
+  /** Resolves once its files are complete. */
+  readonly stored: Promise<void>;
+  private readonly id: string;
+  private readonly marks: MarkScanner | undefined;
+  /** Set until the program's own process exits. */
+  private pty: Pty | undefined;
+  private stopping: Promise<void> | undefined;
+  private killAt: number = Number.POSITIVE_INFINITY;
+  private checkpoints: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    request: StartRequest,
+    folder: string,
+    private readonly log: Log,
+    onStatus: () => void,
+  ) {
+    const launch = request.launch as Launch;
+    const size = request.size as Size;
+    this.id = request.sessionId;
+    const journal = Journal.create(folder, {
+      limitBytes: Number(request.journalBytes),
+      onSegment: () => this.checkpoint(),
+      onFailure: (error) => this.report("the journal cannot be written", error),
+    });
+    const answers = { theme: request.theme, reply: (text: string): void => this.keyboard.answer(text) };
+    const screen = new Screen(size, answers, {
+      parsed: () => {
+        this.keyboard.confirmLine();
+        this.recording.noteParsed();
+      },
+      congested: (congested) => (congested ? this.pty?.pause() : this.pty?.resume()),
+      failed: (error) => this.report("the emulator failed", error),
+    });
+    this.recording = new Recording(journal, screen, initialStatus(this.id), onStatus);
+    this.keyboard = new Keyboard(launch, this.recording, (bytes) => this.pty?.write(bytes) ?? 0);
+    this.marks = launch.markSecret ? createMarkScanner(launch.markSecret) : undefined;
+    this.recording.append({ case: "resize", value: size });
+    this.ended = this.run(launch, size);
+    this.stored = this.ended.then(async () => {
+      journal.close();
+      this.checkpoint();
+      await this.checkpoints;
+    });
+  }
+
+  /** Ends all its processes. A second call can only shorten the grace. */
+  stop(graceMs: number): Promise<void> {
+    this.killAt = Math.min(this.killAt, performance.now() + graceMs);
+    if (this.pty && !this.stopping) {
+      this.keyboard.close(refusal(ErrorReason.SESSION_ENDED, `session ${this.id} was stopped`));
+      this.recording.append({ case: "state", value: SessionState.STOPPING });
+      const { pid } = this.pty;
+      this.stopping = endProcesses(this.id, pid, () => this.killAt).catch((error: unknown) => {
+        this.report("its processes could not be listed", error);
+        this.pty?.kill();
+      });
+    }
+    return this.ended;
+  }
+
+  private async run(launch: Launch, size: Size): Promise<void> {
+    const { recording } = this;
+    let status: Exit["status"];
+    try {
+      status = await new Promise((exit) => {
+        this.pty = new Pty(launch, size, { output: (bytes) => this.receive(bytes), exit });
+        recording.update({ pid: this.pty.pid });
+        recording.append({ case: "state", value: SessionState.RUNNING });
+        if (launch.agent?.firstPaste) void this.pasteWhenReady(launch.agent.firstPaste);
+      });
+    } catch (error) {
+      recording.update({ failure: `no terminal could be opened: ${errorMessage(error)}` });
+      recording.append({ case: "state", value: SessionState.FAILED });
+      return;
+    } finally {
+      this.pty = undefined;
+      this.keyboard.close(refusal(ErrorReason.SESSION_ENDED, `session ${this.id} has ended`));
+    }
+    const held = this.marks?.flush();
+    if (held?.length) recording.append({ case: "output", value: held });
+    await this.stopping;
+    await recording.screen.read(() => recording.noteParsed());
+    recording.append({ case: "state", value: SessionState.EXITED });
+    recording.append({
+      case: "exit",
+      value: create(ExitSchema, { status, stopped: this.stopping !== undefined }),
+    });
+  }
+
+  private receive(bytes: Buffer): void {
+    for (const piece of this.marks?.push(bytes) ?? [bytes]) {
+      if (piece instanceof Uint8Array) {
+        if (piece.length > 0) this.recording.append({ case: "output", value: piece });
+      } else {
+        this.keyboard.mark(piece);
+      }
+    }
+  }
+
+  private resize(size: Size): void {
+    const { cols, rows } = this.recording.status;
+    if (!this.pty || (size.cols === cols && size.rows === rows)) return;
+    this.pty.resize(size);
+    this.recording.append({ case: "resize", value: size });
+  }
+
+  private async pasteWhenReady(text: string): Promise<void> {
+    await this.recording.grown.next(undefined, FIRST_PASTE_SILENT_MS);
+    await this.recording
+      .idle(FIRST_PASTE_QUIET_MS, AbortSignal.timeout(10 * FIRST_PASTE_SILENT_MS))
+      .catch(() => {});
+    if (this.pty && !this.stopping) this.keyboard.type({ data: Buffer.from(text), paste: true, enter: true });
+  }
+
+  private checkpoint(): void {
+    const written = this.recording
+      .checkpoint()
+      .catch((error: unknown) => this.report("a checkpoint failed", error));
+    this.checkpoints = Promise.all([this.checkpoints, written]).then(() => {});
+  }
+
+  private report(what: string, err: unknown): void {
+    this.log.error({ sessionId: this.id, err }, what);
+  }
+}

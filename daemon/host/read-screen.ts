@@ -1,0 +1,34 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import {
+  type ReadScreenRequest,
+  ReadScreenRequestSchema,
+  type ReadScreenResponseSchema,
+} from "../../proto/gen/troupe/v1/screen_pb.js";
+import type { Emulator } from "../terminal/emulator.js";
+import { readScreen } from "../terminal/read-screen.js";
+import type { Screen } from "./screen.js";
+
+export type ScreenText = MessageInitShape<typeof ReadScreenResponseSchema>;
+
+/** The screen as text, after all events so far. */
+export async function screenText(
+  screen: Screen,
+  request: ReadScreenRequest,
+  patient: boolean = false,
+): Promise<ScreenText> {
+  function* job(emulator: Emulator, offset: number): Generator<void, ScreenText> {
+    return Object.assign(yield* readScreen(emulator, request), { offset: BigInt(offset) });
+  }
+  return request.history ? screen.run(job, patient) : screen.read((...at) => finish(job(...at)), patient);
+}
+
+export function viewportLines(emulator: Emulator): string[] {
+  return finish(readScreen(emulator, create(ReadScreenRequestSchema))).lines ?? [];
+}
+
+function finish<T>(work: Generator<void, T>): T {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}

@@ -1,0 +1,137 @@
+import { setImmediate } from "node:timers/promises";
+import { clone, create } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { refusal } from "../../proto/errors.js";
+import { type Status, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { hasEnded } from "../../proto/states.js";
+import { Changes } from "../changes.js";
+import type { Emulator } from "../terminal/emulator.js";
+import { shorten } from "../terminal/line-watch.js";
+import { captureHistory, captureState } from "../terminal/snapshot.js";
+import { type CapturedScreen, writeCheckpoint } from "./journal/checkpoint.js";
+import type { Journal } from "./journal/journal.js";
+import type { Entry } from "./journal/record.js";
+import type { Screen } from "./screen.js";
+
+/** Output this close in time reaches a tool as one event. Recordings play back no differently. */
+const MERGE_MS: number = 2;
+
+/** All that can be read of a session, live or ended: its journal, its screen and its status. */
+export class Recording {
+  /** Notified at each event. */
+  readonly grown: Changes = new Changes();
+
+  constructor(
+    readonly journal: Journal,
+    readonly screen: Screen,
+    private readonly facts: Status,
+    private readonly onStatus: () => void,
+  ) {}
+
+  /** Whether the journal has its last event. */
+  get ended(): boolean {
+    return hasEnded(this.facts.state);
+  }
+
+  get status(): Readonly<Status> {
+    return this.facts;
+  }
+
+  update(change: Partial<Status>): void {
+    Object.assign(this.facts, change);
+    this.facts.revision++;
+    this.onStatus();
+  }
+
+  setLastCommand(command: string): void {
+    this.update({ lastCommand: shorten(command) });
+  }
+
+  append(kind: Event["kind"], time: number = Date.now()): void {
+    this.apply(this.journal.append(kind, time));
+    this.grown.notify();
+  }
+
+  /** Brings the screen and the status up to date with a journal entry. */
+  apply(entry: Entry): void {
+    const { kind, time } = entry;
+    if (kind.case === "resize") this.update({ cols: kind.value.cols, rows: kind.value.rows });
+    else if (kind.case === "exit")
+      this.update({ exit: kind.value, state: SessionState.EXITED, endTime: timestampFromMs(time) });
+    else if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
+      if (kind.value.command) this.setLastCommand(kind.value.command);
+    } else if (kind.case === "mark" && kind.value.kind === MarkKind.PROMPT) {
+      this.update({ currentDirectory: kind.value.directory, prompts: this.facts.prompts + 1 });
+    } else if (kind.case === "state" && kind.value !== SessionState.EXITED) {
+      this.update({ state: kind.value, endTime: hasEnded(kind.value) ? timestampFromMs(time) : undefined });
+    }
+    // The screen stops short of the last events, so that a viewer gets them after any snapshot.
+    if (kind.case !== "exit" && !(kind.case === "state" && hasEnded(kind.value))) this.screen.push(entry);
+  }
+
+  /** Takes what the emulator has learnt into the status. */
+  noteParsed(): void {
+    const { title, unhandled } = this.screen.emulator;
+    const known = this.facts.unhandledSequences;
+    let same = title === this.facts.title;
+    for (const [name, count] of unhandled) same &&= known[name] === count;
+    if (!same) this.update({ title, unhandledSequences: Object.fromEntries(unhandled) });
+  }
+
+  /** The events from `since`, at the reader's pace: up to `until`, or else to the session's last. */
+  async *follow(since: number, until: number | undefined, signal?: AbortSignal): AsyncGenerator<Entry> {
+    if (since > this.journal.end) {
+      throw refusal(
+        ErrorReason.OFFSET_OUT_OF_RANGE,
+        `offset ${since} is past the journal's end, ${this.journal.end}`,
+      );
+    }
+    for (let offset = since; offset < (until ?? Number.POSITIVE_INFINITY); ) {
+      for (const entry of this.journal.read(offset, MERGE_MS)) {
+        offset = entry.next;
+        yield entry;
+      }
+      if (offset < this.journal.end) await setImmediate();
+      else if (this.ended || until !== undefined) return;
+      else await this.grown.next(signal);
+    }
+  }
+
+  /** Resolves once the program has written nothing for `ms`, counted from now, or has ended. */
+  async idle(ms: number, signal: AbortSignal): Promise<void> {
+    const since = performance.now();
+    const left = (): number => Math.max(since, this.screen.meter.lastOutput) + ms - performance.now();
+    while (!this.ended && left() > 0) await this.grown.next(signal, left());
+  }
+
+  /** Stores the screen as it stands after the events so far, and trims the journal to it. */
+  async checkpoint(): Promise<void> {
+    const status = clone(StatusSchema, this.facts);
+    const screen = await this.screen.run(capture);
+    await writeCheckpoint(this.journal.folder, screen, status);
+    await this.journal.trim(screen.offset);
+  }
+}
+
+export function initialStatus(sessionId: string): Status {
+  return create(StatusSchema, { sessionId, state: SessionState.STARTING });
+}
+
+/** Captures the whole screen. `onState` gets it early, while the history is still being added. */
+export function* capture(
+  emulator: Emulator,
+  offset: number,
+  onState?: (screen: CapturedScreen) => void,
+): Generator<void, CapturedScreen> {
+  const screen: CapturedScreen = { offset, state: captureState(emulator), history: [] };
+  onState?.(screen);
+  yield;
+  for (const part of captureHistory(emulator)) {
+    screen.history.push(part);
+    yield;
+  }
+  return screen;
+}

@@ -1,0 +1,185 @@
+import headless from "@xterm/headless";
+import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
+import { KIB, MIB } from "../../proto/limits.js";
+import {
+  createEmulator,
+  type Emulator,
+  type EmulatorOptions,
+  terminalOptions,
+} from "../terminal/emulator.js";
+import { skim } from "../terminal/skim.js";
+import { FloodMeter } from "./flood-meter.js";
+import type { Entry } from "./journal/record.js";
+import { takeTurns } from "./turns.js";
+
+/** Parsed between looks at the clock: a fraction of a millisecond for usual output. */
+const PARSE_BYTES: number = 8 * KIB;
+/** Less than this does not fill the scrollback, so nothing of it can be skipped. */
+const SKIM_BYTES: number = 128 * KIB;
+/** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
+const BATCH_BYTES: number = 6 * MIB;
+const BATCH_MS: number = 100;
+const BATCH_QUIET_MS: number = 4;
+/** Past this backlog the program waits for the emulator, as it would for a real terminal. */
+const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
+
+/** Reads the emulator at one offset. A long job yields now and then; the emulator stands still meanwhile. */
+export type Job<T> = (emulator: Emulator, offset: number) => Generator<void, T>;
+type Task = Entry | (() => Generator<void, void>);
+
+export interface ScreenListener {
+  /** The emulator has caught up with a batch. */
+  parsed(): void;
+  /** The backlog has passed its bound, or is back under it. */
+  congested(congested: boolean): void;
+  /** The emulator threw. It goes on with the next event. */
+  failed(error: unknown): void;
+}
+
+/** A session's one true screen: an emulator that follows the journal, off the path of an echo. */
+export class Screen {
+  readonly emulator: Emulator;
+  readonly meter: FloodMeter = new FloodMeter();
+  /** The emulator has applied every event before this offset. */
+  offset: number = 0;
+  private waiting: Task[] = [];
+  private waitingBytes: number = 0;
+  private waitingSince: number = 0;
+  /** Jobs that run after whichever batch is next. */
+  private patient: Task[] = [];
+  private urgent: boolean = false;
+  private working: boolean = false;
+  private congested: boolean = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    size: Size,
+    answers: EmulatorOptions["answers"],
+    private readonly listener: ScreenListener,
+  ) {
+    this.emulator = createEmulator(new headless.Terminal(terminalOptions(size.cols, size.rows)), { answers });
+  }
+
+  /** Whether the emulator has applied every event, and may be read directly. */
+  get current(): boolean {
+    return !this.working && this.waiting.length === 0;
+  }
+
+  push(entry: Entry): void {
+    if (this.waiting.length === 0) this.waitingSince = performance.now();
+    this.waiting.push(entry);
+    if (entry.kind.case === "output") {
+      this.meter.add(entry.kind.value.length);
+      this.waitingBytes += entry.kind.value.length;
+    }
+    this.advance();
+  }
+
+  /** Runs `job` once the events so far are applied. A patient job does not cut a flood's batch short. */
+  run<T>(job: Job<T>, patient: boolean = false): Promise<T> {
+    return new Promise((resolve, reject) => {
+      (patient ? this.patient : this.waiting).push(() => this.settle(job, resolve, reject));
+      this.urgent ||= !patient;
+      this.advance();
+    });
+  }
+
+  /** Gives what `look` sees once the events so far are applied. It must be quick. */
+  async read<T>(look: (emulator: Emulator, offset: number) => T, patient: boolean = false): Promise<T> {
+    if (this.current) return look(this.emulator, this.offset);
+    return this.run(function* (emulator, offset) {
+      yield;
+      return look(emulator, offset);
+    }, patient);
+  }
+
+  /** Frees the emulator once the jobs so far have run. */
+  async close(): Promise<void> {
+    await this.read((emulator) => emulator.dispose());
+  }
+
+  /** Starts the next batch if it is due, and keeps the backlog within its bound. */
+  private advance(): void {
+    if (!this.working && this.waiting.length + this.patient.length > 0) {
+      if (this.gathering()) {
+        this.timer ??= setTimeout(() => {
+          this.timer = undefined;
+          this.advance();
+        }, BATCH_QUIET_MS / 2);
+      } else {
+        this.working = true;
+        takeTurns(this.work());
+      }
+    }
+    if (this.congested !== this.waitingBytes > MAX_BACKLOG_BYTES) {
+      this.congested = !this.congested;
+      this.listener.congested(this.congested);
+    }
+  }
+
+  private gathering(): boolean {
+    if (this.urgent || !this.meter.flooding || this.waitingBytes >= BATCH_BYTES) return false;
+    const now = performance.now();
+    return now - this.waitingSince < BATCH_MS && now - this.meter.lastOutput < BATCH_QUIET_MS;
+  }
+
+  private *work(): Generator<void, void> {
+    const batch = this.waiting.concat(this.patient);
+    this.waiting = [];
+    this.patient = [];
+    this.waitingBytes = 0;
+    this.urgent = false;
+    this.advance();
+    const before = this.offset;
+    let run: Uint8Array[] = [];
+    for (const [index, task] of batch.entries()) {
+      if (typeof task === "function") {
+        yield* task();
+        continue;
+      }
+      const following = batch[index + 1];
+      if (task.kind.case === "output") run.push(task.kind.value);
+      if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
+      try {
+        if (run.length > 0) yield* this.parse(run.length === 1 ? (run[0] as Uint8Array) : Buffer.concat(run));
+        else this.apply(task);
+      } catch (error) {
+        this.listener.failed(error);
+      }
+      run = [];
+      this.offset = task.next;
+    }
+    this.working = false;
+    if (this.offset > before) this.listener.parsed();
+    this.advance();
+  }
+
+  private *parse(bytes: Uint8Array): Generator<void, void> {
+    for (
+      let at = bytes.length >= SKIM_BYTES ? skim(this.emulator, bytes) : 0;
+      at < bytes.length;
+      at += PARSE_BYTES
+    ) {
+      yield;
+      this.emulator.write(bytes.subarray(at, at + PARSE_BYTES));
+    }
+  }
+
+  private apply({ kind }: Entry): void {
+    if (kind.case === "resize") this.emulator.resize(kind.value.cols, kind.value.rows);
+    else if (kind.case === "clear") this.emulator.clear(kind.value);
+    else if (kind.case === "mark") this.emulator.mark(kind.value.kind);
+  }
+
+  private *settle<T>(
+    job: Job<T>,
+    resolve: (value: T) => void,
+    reject: (error: unknown) => void,
+  ): Generator<void, void> {
+    try {
+      resolve(yield* job(this.emulator, this.offset));
+    } catch (error) {
+      reject(error);
+    }
+  }
+}

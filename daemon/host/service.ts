@@ -1,0 +1,121 @@
+import { setTimeout } from "node:timers/promises";
+import { create } from "@bufbuild/protobuf";
+import { durationMs } from "@bufbuild/protobuf/wkt";
+import { refusal } from "../../proto/errors.js";
+import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
+import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
+import type { Handlers } from "../../proto/tunnel/callee.js";
+import { toEvent } from "./journal/record.js";
+import type { LiveSession } from "./live-session.js";
+import { screenText } from "./read-screen.js";
+import type { HostSessions } from "./sessions.js";
+import { Viewer } from "./viewer.js";
+
+/** Between two batches of statuses, so that a storm of titles is a trickle for the daemon. */
+const STATUS_PACE_MS: number = 10;
+
+/** `quit` ends the process once the call has been answered. */
+export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers<typeof HostService> {
+  function requireLive(id: string): LiveSession {
+    const live = sessions.live(id);
+    if (!live) throw refusal(ErrorReason.SESSION_ENDED, `session ${id} has ended`);
+    return live;
+  }
+
+  return {
+    watch: async function* (_request, { signal }) {
+      const live = sessions.allLive().map(({ recording }) => recording.status);
+      for await (const statuses of sessions.statuses.batches(live, signal)) {
+        yield { statuses, pid: process.pid };
+        await setTimeout(STATUS_PACE_MS);
+      }
+    },
+
+    start: (request) => sessions.start(request),
+
+    describe: async ({ sessionId }, { signal }) => {
+      const recording = await sessions.open(sessionId, signal);
+      await recording.screen.read(() => {});
+      return recording.status;
+    },
+
+    stop: async ({ sessionId, grace }, { signal }) => {
+      const recording = await sessions.open(sessionId, signal);
+      await sessions.live(sessionId)?.stop(grace ? durationMs(grace) : DEFAULT_GRACE_MS);
+      return recording.status;
+    },
+
+    resize: ({ sessionId, cols, rows }) => {
+      const live = requireLive(sessionId);
+      live.sizes.override(create(SizeSchema, { cols, rows }));
+      return live.recording.status;
+    },
+
+    remove: async ({ sessionId }) => {
+      await sessions.remove(sessionId);
+      return {};
+    },
+
+    sendInput: async (request, { signal }) => {
+      const { keyboard } = requireLive(request.sessionId);
+      const { clientId } = request;
+      const sequence = Number(request.sequence);
+      if (sequence > 0) await keyboard.order.awaitTurn(clientId, sequence, request.data.length, signal);
+      const { offset, read } = keyboard.type(request, clientId, sequence);
+      await read;
+      return { offset: BigInt(offset) };
+    },
+
+    readScreen: async (request, { signal }) =>
+      screenText((await sessions.open(request.sessionId, signal)).screen, request),
+
+    watchScreen: async function* (request, { signal }) {
+      const recording = await sessions.open(request.sessionId, signal);
+      for (;;) {
+        const { ended, screen } = recording;
+        const text = await screenText(screen, request, true);
+        yield text;
+        if (ended) return;
+        while (!recording.ended && text.offset === BigInt(recording.journal.end))
+          await recording.grown.next(signal);
+      }
+    },
+
+    awaitIdle: async ({ sessionId, condition }, { signal }) => {
+      const recording = await sessions.open(sessionId, signal);
+      await recording.idle(condition.case === "idle" ? durationMs(condition.value) : 0, signal);
+      return { offset: BigInt(recording.journal.end) };
+    },
+
+    streamEvents: async function* ({ sessionId, since, recordedOnly }, { signal }) {
+      const recording = await sessions.open(sessionId, signal);
+      const until = recordedOnly ? recording.journal.end : undefined;
+      for await (const entry of recording.follow(Number(since), until, signal))
+        yield { event: toEvent(entry) };
+    },
+
+    attach: async function* (requests, { signal }) {
+      const iterator = requests[Symbol.asyncIterator]();
+      const first = await iterator.next();
+      if (first.done || first.value.request?.kind.case !== "start") {
+        throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
+      }
+      const start = first.value.request.kind.value;
+      const recording = await sessions.open(start.sessionId, signal);
+      signal.throwIfAborted();
+      const viewer = new Viewer(start, recording, sessions.live(start.sessionId), signal);
+      void viewer.listen(iterator);
+      yield* viewer.frames();
+    },
+
+    quit: async () => {
+      await Promise.all(
+        sessions.allLive().map((live) => live.stop(DEFAULT_GRACE_MS).then(() => live.stored)),
+      );
+      setImmediate(quit);
+      return {};
+    },
+  };
+}
