@@ -1,1 +1,103 @@
-export {};
+// Puts the daemon together. The CLI's `serve` loads this as dist/daemon.js.
+import { setMaxListeners } from "node:events";
+import { fileURLToPath } from "node:url";
+import { findHome } from "../proto/home.js";
+import { ALREADY_RUNNING, type DaemonOptions, type RunningDaemon } from "../proto/launch.js";
+import { Credentials } from "./access/credentials.js";
+import { readConfig } from "./config.js";
+import { createInspector } from "./inspect/inspector.js";
+import { openLog } from "./log.js";
+import { createLauncher } from "./profiles/launch.js";
+import { Projects } from "./projects/projects.js";
+import { accessRoutes } from "./rpc/access-service.js";
+import { daemonRoutes } from "./rpc/daemon-service.js";
+import { createFront } from "./rpc/front.js";
+import { inspectRoutes } from "./rpc/inspect-service.js";
+import { listenOnSocket, listenOnTcp, type TcpListener } from "./rpc/listeners.js";
+import { projectRoutes } from "./rpc/project-service.js";
+import { sessionRoutes } from "./rpc/session-service.js";
+import { standardRoutes } from "./rpc/standard-services.js";
+import { tabRoutes } from "./rpc/tab-service.js";
+import { HostLink } from "./sessions/host-link.js";
+import { Sessions } from "./sessions/sessions.js";
+import { Starter } from "./sessions/starter.js";
+import { prepareStateFolder } from "./state-folder.js";
+import { CredentialStore } from "./store/credentials.js";
+import { lockState, openDatabase } from "./store/database.js";
+import { ProjectStore } from "./store/projects.js";
+import { SessionStore } from "./store/sessions.js";
+import { lastPort, rememberPort } from "./store/settings.js";
+import { createTabs } from "./tabs/tabs.js";
+
+/** A file or folder of the build. */
+function built(name: string): string {
+  return fileURLToPath(new URL(name, import.meta.url));
+}
+
+export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon> {
+  const home = findHome();
+  prepareStateFolder(home.state);
+  const unlock = lockState(home.state);
+  if (!unlock)
+    throw Object.assign(new Error(`a daemon is already running for ${home.state}`), {
+      name: ALREADY_RUNNING,
+    });
+
+  const cleanUps: (() => unknown)[] = [unlock];
+  const lifetime = new AbortController();
+  setMaxListeners(0, lifetime.signal);
+  const closed = new Promise((resolve) => lifetime.signal.addEventListener("abort", resolve)).then(
+    async () => {
+      for (const cleanUp of cleanUps.reverse()) await cleanUp();
+    },
+  );
+  const close = (): Promise<void> => {
+    lifetime.abort();
+    return closed;
+  };
+  /** Closes a resource with the daemon, before those that were opened earlier. */
+  const own = <T extends { close(): unknown }>(resource: T): T => {
+    cleanUps.push(() => resource.close());
+    return resource;
+  };
+
+  try {
+    const { log } = own(openLog(home.state, "daemon"));
+    const config = readConfig(home.configFile);
+    const database = own(openDatabase(home.state));
+    const credentials = new Credentials(new CredentialStore(database), home.tokenFile);
+    const projects = new Projects(new ProjectStore(database));
+    const inspector = createInspector();
+    const store = new SessionStore(database);
+    const link = own(new HostLink(home, built("host.js"), log));
+    const sessions = new Sessions(store, link, inspector.observe, log, lifetime.signal);
+    const launcher = createLauncher({ home, shellScripts: built("shell") });
+    const starter = new Starter({ sessions, store, projects, launcher, configFile: home.configFile });
+    const tabs = own(createTabs({ inspect: inspector.observe }));
+    await sessions.catchUp();
+
+    const routes = [
+      ...sessionRoutes(sessions, starter, projects, tabs),
+      ...projectRoutes(projects, sessions),
+      ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
+      ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
+      ...inspectRoutes(inspector),
+      ...tabRoutes(tabs),
+    ];
+    const front = createFront([...routes, ...standardRoutes(routes)], built("web"), log);
+    const tcp: TcpListener = own(
+      await listenOnTcp(options, config.server, lastPort(database), credentials, front),
+    );
+    rememberPort(database, tcp.port);
+    // Last, since clients take an answer here to mean that the daemon is ready.
+    own(await listenOnSocket(home.socket, front));
+
+    // A fault in one call must not break every other's connection.
+    process.on("uncaughtException", (err) => log.error({ err }, "uncaught exception"));
+    log.info({ address: tcp.address }, "daemon started");
+    return { address: tcp.address, socket: home.socket, token: credentials.ownerToken, closed, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,72 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { errorMessage, errorReason, refusal } from "../../proto/errors.js";
+import type { AttachRequestSchema as RelayedSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import type {
+  AttachRequest,
+  AttachResponse,
+  AttachStart,
+  Viewport,
+} from "../../proto/gen/troupe/v1/attach_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { MAX_COLS, MAX_ROWS, MIN_COLS } from "../../proto/limits.js";
+import type { SessionRecord } from "../sessions/session-record.js";
+import type { Sessions } from "../sessions/sessions.js";
+import type { Tabs } from "../tabs/tabs.js";
+import { checkSequence } from "./validate.js";
+
+type Relayed = MessageInitShape<typeof RelayedSchema>;
+
+/** Joins a viewer to the host. Its input passes the session's actor, and its pastes their tab's. */
+export async function* attach(
+  requests: AsyncIterable<AttachRequest>,
+  sessions: Sessions,
+  tabs: Tabs,
+  signal: AbortSignal,
+): AsyncGenerator<AttachResponse> {
+  const rest = requests[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done || first.value.kind.case !== "start") {
+    throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
+  }
+  const start = first.value.kind.value;
+  const record = sessions.find(start.sessionId);
+  checkSequence(start.clientId, 0n);
+  start.sessionId = record.session.id;
+  fit(start.viewport);
+  const host = await sessions.link.host();
+  yield* host.attach(relay(start, rest, record, tabs), { signal });
+}
+
+async function* relay(
+  start: AttachStart,
+  requests: AsyncIterator<AttachRequest>,
+  record: SessionRecord,
+  tabs: Tabs,
+): AsyncGenerator<Relayed> {
+  yield { request: { kind: { case: "start", value: start } } };
+  for (let next = await requests.next(); !next.done; next = await requests.next()) {
+    const request = next.value;
+    let relayed: Relayed = { request };
+    if (request.kind.case === "viewport") fit(request.kind.value);
+    if (request.kind.case === "input") {
+      const { sequence, attemptId } = request.kind.value;
+      checkSequence(start.clientId, sequence);
+      try {
+        if (attemptId) await tabs.admitPaste({ tabId: start.tabId, attemptId, sessionId: start.sessionId });
+        record.request({ type: "session.input" });
+      } catch (error) {
+        relayed = { refusal: { sequence, reason: errorReason(error), message: errorMessage(error) } };
+      }
+    }
+    yield relayed;
+  }
+}
+
+/** A viewer's room is a fact, not a request: one with no room never resizes, and a vast one gets the limit. */
+function fit(viewport: Viewport | undefined): void {
+  const size = viewport?.size;
+  if (!viewport || !size) return;
+  if (size.cols === 0 || size.rows === 0) viewport.size = undefined;
+  size.cols = Math.max(MIN_COLS, Math.min(size.cols, MAX_COLS));
+  size.rows = Math.min(size.rows, MAX_ROWS);
+}

@@ -1,0 +1,32 @@
+import manifest from "../../package.json" with { type: "json" };
+import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
+import { type Route, routesOf } from "../../proto/tunnel/callee.js";
+import type { Sessions } from "../sessions/sessions.js";
+
+/** Lets the answer to Shutdown leave before its connection is broken. */
+const FAREWELL_MS: number = 20;
+
+export interface DaemonControl {
+  readonly socket: string;
+  address(): string;
+  close(): Promise<void>;
+}
+
+export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[] {
+  let shuttingDown: Promise<void> | undefined;
+  return routesOf(DaemonService, {
+    getDaemon: () => ({
+      version: manifest.version,
+      pid: process.pid,
+      address: daemon.address(),
+      socket: daemon.socket,
+      hostPid: sessions.hostPid,
+    }),
+
+    shutdown: async () => {
+      shuttingDown ??= sessions.shutDown().finally(() => setTimeout(daemon.close, FAREWELL_MS));
+      await shuttingDown;
+      return {};
+    },
+  });
+}

@@ -1,0 +1,141 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { Code, ConnectError, type ConnectRouter, createContextValues } from "@connectrpc/connect";
+import { connectNodeAdapter } from "@connectrpc/connect-node";
+import { type WebSocket, WebSocketServer } from "ws";
+import { errorMessage, refusal } from "../../proto/errors.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
+import { type Call, type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
+import { TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
+import { explain } from "../explain.js";
+import type { Log } from "../log.js";
+import { runTunnel } from "../tunnel-socket.js";
+import type { Gate } from "./gate.js";
+import type { HttpHandler, HttpRequest, HttpResponse } from "./http-server.js";
+import { pageFiles } from "./page-files.js";
+import { refuseRequest, refuseUpgrade } from "./refuse.js";
+
+/** Well inside the minute after which proxies close an idle link. A link silent for two is dropped. */
+const PING_MS: number = 20_000;
+const MAX_TUNNEL_CALLS: number = 1024;
+const CLOSE_REVOKED: number = 4401;
+const GONE: ConnectError = new ConnectError("the connection has closed", Code.Canceled);
+
+/** Takes a listener's requests through its gate, to the services, a tunnel or the page's files. */
+export function createFront(
+  routes: readonly Route[],
+  pageFolder: string,
+  log: Log,
+): (gate: Gate) => HttpHandler {
+  const page = pageFiles(pageFolder);
+  const rpc = connectNodeAdapter({
+    routes: (router) => addRoutes(router, routes, log),
+    readMaxBytes: MAX_MESSAGE_BYTES,
+    // Compressing a local stream makes it two to three times slower.
+    compressMinBytes: Number.POSITIVE_INFINITY,
+    fallback: (request, response) =>
+      refuseRequest(
+        request,
+        response as HttpResponse,
+        new ConnectError(`there is no method ${pathOf(request)}`, Code.Unimplemented),
+      ),
+  });
+  const tunnels = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_MESSAGE_BYTES,
+    handleProtocols: (offered) => offered.has(TUNNEL_PROTOCOL) && TUNNEL_PROTOCOL,
+  });
+  const callee: CalleeOptions = {
+    routes,
+    values: createContextValues(),
+    maxCalls: MAX_TUNNEL_CALLS,
+    explain: (error, method) => explain(error, method, log),
+  };
+
+  function request(gate: Gate, request: HttpRequest, response: HttpResponse): void {
+    try {
+      gate.screen(request.headers);
+      const path = pathOf(request);
+      // Every method's path starts with its package, and no file's has a dot before a slash.
+      if (!/^\/[^/]*\.[^/]*\//.test(path)) {
+        page(request, response);
+        return;
+      }
+      const revoked = gate.admit(request.headers, path);
+      if (revoked) whileOpen(response, revoked, () => response.destroy(new Error("the token was revoked")));
+      rpc(request, response);
+    } catch (error) {
+      refuseRequest(request, response, asRefusal(error));
+    }
+  }
+
+  function upgrade(gate: Gate, request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    try {
+      gate.screen(request.headers);
+      if (pathOf(request) !== TUNNEL_PATH) throw new Error(`the only WebSocket is ${TUNNEL_PATH}`);
+      const revoked = gate.admit(request.headers, TUNNEL_PATH);
+      tunnels.handleUpgrade(request, socket, head, (link) => {
+        const end = runTunnel(link, (send) => createTunnelCallee(send, callee), GONE);
+        keepAlive(link, socket);
+        if (!revoked) return;
+        whileOpen(link, revoked, () => {
+          end.close(GONE);
+          link.close(CLOSE_REVOKED, "the token was revoked");
+        });
+      });
+    } catch (error) {
+      refuseUpgrade(socket, asRefusal(error));
+    }
+  }
+
+  return (gate) => ({ request: request.bind(null, gate), upgrade: upgrade.bind(null, gate) });
+}
+
+/** Adds each route to Connect's router, with its faults explained as they are on a tunnel. */
+function addRoutes(router: ConnectRouter, routes: readonly Route[], log: Log): void {
+  for (const { method, handler } of routes) {
+    const explained = (error: unknown, call: Call): unknown =>
+      call.signal.aborted ? error : explain(error, method, log);
+    async function single(request: never, call: Call): Promise<unknown> {
+      try {
+        return await handler(request, call);
+      } catch (error) {
+        throw explained(error, call);
+      }
+    }
+    async function* stream(request: never, call: Call): AsyncGenerator<unknown> {
+      try {
+        yield* handler(request, call) as AsyncIterable<unknown>;
+      } catch (error) {
+        throw explained(error, call);
+      }
+    }
+    const streams = method.methodKind === "server_streaming" || method.methodKind === "bidi_streaming";
+    router.rpc(method as never, (streams ? stream : single) as never);
+  }
+}
+
+function pathOf({ url = "" }: HttpRequest): string {
+  return url.split("?", 1)[0] as string;
+}
+
+/** What is thrown before a handler runs is about the request's own form. */
+function asRefusal(error: unknown): ConnectError {
+  return error instanceof ConnectError ? error : refusal(ErrorReason.INVALID_REQUEST, errorMessage(error));
+}
+
+function whileOpen(stream: NodeJS.EventEmitter, signal: AbortSignal, onAbort: () => void): void {
+  signal.addEventListener("abort", onAbort);
+  stream.once("close", () => signal.removeEventListener("abort", onAbort));
+}
+
+/** Any byte shows that the peer is there: a pong may be queued behind a large paste. */
+function keepAlive(link: WebSocket, socket: Duplex): void {
+  let silentRounds = 0;
+  socket.on("data", () => {
+    silentRounds = 0;
+  });
+  const timer = setInterval(() => (++silentRounds > 2 ? link.terminate() : link.ping()), PING_MS);
+  link.once("close", () => clearInterval(timer));
+}

@@ -1,0 +1,51 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { refusal } from "../../proto/errors.js";
+import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { methodPath } from "../../proto/tunnel/caller.js";
+import { TOKEN_PROTOCOL_PREFIX } from "../../proto/tunnel/pipe.js";
+import type { Credentials } from "../access/credentials.js";
+import { checkOrigins } from "../access/origins.js";
+
+const REDEEM_PATH: string = `/${methodPath(AccessService.method.redeemLink)}`;
+
+/** Decides who gets in on one listener. Both methods throw a refusal, before any of the body is read. */
+export interface Gate {
+  /** For every request, the page's files too. */
+  screen(headers: IncomingHttpHeaders): void;
+  /** For calls and tunnels. The signal, if any, is aborted when the caller's token is revoked. */
+  admit(headers: IncomingHttpHeaders, path: string): AbortSignal | undefined;
+}
+
+/** Only the user can reach the Unix socket, so its callers need no token. */
+export const SOCKET_GATE: Gate = {
+  // Some gRPC clients send the socket's path as the authority, which is no part of a URL.
+  screen: (headers) =>
+    Object.assign(headers, { host: "localhost" }, ":authority" in headers && { ":authority": "localhost" }),
+  admit: () => undefined,
+};
+
+export function tcpGate(credentials: Credentials, publicHosts: readonly string[]): Gate {
+  return {
+    screen: (headers) =>
+      checkOrigins((headers[":authority"] as string) ?? headers.host, headers.origin, publicHosts),
+    admit: (headers, path) => {
+      const secret = secretOf(headers);
+      if (path !== REDEEM_PATH) return credentials.verify(secret);
+      credentials.spendCode(secret);
+      return undefined;
+    },
+  };
+}
+
+/** A browser cannot set a WebSocket's headers, so there the token travels as a subprotocol. */
+function secretOf(headers: IncomingHttpHeaders): string {
+  const offered = headers["sec-websocket-protocol"]
+    ?.split(/ *, */)
+    .find((name) => name.startsWith(TOKEN_PROTOCOL_PREFIX));
+  const secret =
+    /^bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? offered?.slice(TOKEN_PROTOCOL_PREFIX.length);
+  if (!secret)
+    throw refusal(ErrorReason.BAD_CREDENTIAL, 'a token is required, as "authorization: Bearer TOKEN"');
+  return secret;
+}

@@ -1,0 +1,120 @@
+import { durationMs } from "@bufbuild/protobuf/wkt";
+import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
+import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
+import { SessionService, type StreamEventsResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { DEFAULT_COLS, DEFAULT_ROWS, MAX_GRACE_MS } from "../../proto/limits.js";
+import { type Route, routesOf } from "../../proto/tunnel/callee.js";
+import type { Projects } from "../projects/projects.js";
+import type { Host } from "../sessions/host-link.js";
+import type { Sessions } from "../sessions/sessions.js";
+import type { Starter } from "../sessions/starter.js";
+import { waitFor } from "../sessions/wait.js";
+import type { Tabs } from "../tabs/tabs.js";
+import { attach } from "./attach.js";
+import { countSequences } from "./count-sequences.js";
+import { checkDuration, checkEnum, checkName, checkSequence, checkSize } from "./validate.js";
+
+/** Longer than a timer can run, and than anyone means by idle. */
+const MAX_IDLE_MS: number = 7 * 24 * 3_600_000;
+
+export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Projects, tabs: Tabs): Route[] {
+  const host = (): Promise<Host> => sessions.link.host();
+  /** The request as the host takes it, with the whole id. */
+  const whole = <T extends { sessionId: string }>(request: T): T =>
+    Object.assign(request, { sessionId: sessions.find(request.sessionId).session.id });
+
+  return routesOf(SessionService, {
+    createSession: async (request) => {
+      checkSize(request.cols ?? DEFAULT_COLS, request.rows ?? DEFAULT_ROWS);
+      checkName("name", request.name);
+      checkName("request_id", request.requestId);
+      checkEnum("profile", ProfileSchema, request.profile);
+      checkEnum("theme", ThemeSchema, request.theme);
+      return { session: (await starter.create(request)).session };
+    },
+
+    getSession: async ({ sessionId }) => ({ session: await sessions.refresh(sessions.find(sessionId)) }),
+
+    listSessions: ({ projectId }) => {
+      const only = projectId && projects.find(projectId).id;
+      const all = sessions.list().map(({ session }) => session);
+      return { sessions: only ? all.filter((session) => session.projectId === only) : all };
+    },
+
+    watchSessions: async function* (_request, { signal }) {
+      for await (const records of sessions.changes.batches(sessions.list(), signal)) {
+        yield {
+          sessions: records.filter(({ removed }) => !removed).map(({ session }) => session),
+          removedIds: records.filter(({ removed }) => removed).map(({ session }) => session.id),
+        };
+      }
+    },
+
+    renameSession: ({ sessionId, name }) => {
+      checkName("name", name);
+      const record = sessions.find(sessionId);
+      record.rename(name);
+      return { session: record.session };
+    },
+
+    sendInput: async (request, { signal }) => {
+      checkSequence(request.clientId, request.sequence);
+      sessions.find(request.sessionId).request({ type: "session.input" });
+      return (await host()).sendInput(whole(request), { signal });
+    },
+
+    resizeSession: async (request) => {
+      const { cols, rows } = request;
+      const record = sessions.find(request.sessionId);
+      checkSize(cols, rows);
+      record.request({ type: "session.resize", cols, rows });
+      record.follow(await (await host()).resize(whole(request)));
+      return { session: record.session };
+    },
+
+    stopSession: async ({ sessionId, grace }) => {
+      checkDuration("grace", grace, MAX_GRACE_MS);
+      const record = sessions.find(sessionId);
+      await sessions.stop(record, grace && durationMs(grace));
+      return { session: record.session };
+    },
+
+    restartSession: async ({ sessionId, environment }) => ({
+      session: (await starter.restart(sessions.find(sessionId), environment)).session,
+    }),
+
+    removeSession: async ({ sessionId, force }) => {
+      await sessions.remove(sessions.find(sessionId), force);
+      return {};
+    },
+
+    readScreen: async (request, { signal }) => (await host()).readScreen(whole(request), { signal }),
+
+    wait: async (request, { signal }) => {
+      const { condition } = request;
+      checkDuration("timeout", request.timeout);
+      if (condition.case === "idle") checkDuration("idle", condition.value, MAX_IDLE_MS);
+      if (condition.case === "state") checkEnum("state", SessionStateSchema, condition.value);
+      const record = sessions.find(request.sessionId);
+      const met = await waitFor(request, record, await host(), signal);
+      return { ...met, session: await sessions.refresh(record) };
+    },
+
+    streamEvents: async function* (request, { signal }) {
+      yield* (await host()).streamEvents(whole(request), { signal });
+    },
+
+    attach: (requests, { signal }) => attach(requests, sessions, tabs, signal),
+
+    countSequences: async (request, { signal }) => {
+      const { sessionId } = whole(request);
+      return countSequences(
+        eventsOf((await host()).streamEvents({ sessionId, recordedOnly: true }, { signal })),
+      );
+    },
+  });
+}
+
+async function* eventsOf(responses: AsyncIterable<StreamEventsResponse>): AsyncGenerator<Event> {
+  for await (const { event } of responses) if (event) yield event;
+}

@@ -1,0 +1,175 @@
+import { type Actor, createActor, type InspectionEvent, type StateValue } from "xstate";
+import { refusal } from "../../proto/errors.js";
+import type { Status } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { hasEnded } from "../../proto/states.js";
+import {
+  type SessionContext,
+  type SessionFact,
+  type SessionRequest,
+  sessionMachine,
+} from "../actors/session.js";
+import { Changes } from "../changes.js";
+import { branchOf } from "../projects/git.js";
+import type { Variables } from "../projects/projects.js";
+
+/** After a prompt, the branch is looked up once this has passed, so a burst of commands costs one git call. */
+const BRANCH_DELAY_MS: number = 200;
+
+const STATE_VALUES: ReadonlyMap<SessionState, StateValue> = new Map([
+  [SessionState.STARTING, { live: "starting" }],
+  [SessionState.RUNNING, { live: "running" }],
+  [SessionState.STOPPING, { live: "stopping" }],
+  [SessionState.EXITED, { ended: "exited" }],
+  [SessionState.FAILED, { ended: "failed" }],
+  [SessionState.LOST, { ended: "lost" }],
+] as [SessionState, StateValue][]);
+
+export interface RecordEffects {
+  readonly inspect: (event: InspectionEvent) => void;
+  endProcesses(record: SessionRecord, graceMs: number): void;
+  /** The description has changed. `lasting` if in a way that the host cannot tell again. */
+  changed(record: SessionRecord, lasting: boolean): void;
+}
+
+/** One session in the daemon: its actor, which decides, and its public description, which follows. */
+export class SessionRecord {
+  readonly changes: Changes = new Changes();
+  /** The variables that it was started with, for a Restart. Never stored. */
+  variables: { readonly environment?: Variables; readonly env?: Variables } = {};
+  /** A Restart that is under way. */
+  restarting: Promise<SessionRecord> | undefined;
+  private readonly actor: Actor<typeof sessionMachine>;
+  private revision: bigint = -1n;
+  private prompts: number | undefined;
+  private branchTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    /** Updated in place. */
+    readonly session: Session,
+    private readonly effects: RecordEffects,
+  ) {
+    const machine = sessionMachine.provide({
+      actions: {
+        endProcesses: ({ event }) =>
+          event.type === "session.stop" && effects.endProcesses(this, event.graceMs),
+      },
+    });
+    const context: SessionContext = {
+      sessionId: session.id,
+      projectId: session.projectId,
+      program: session.program,
+      replaces: session.replaces || undefined,
+      replacedBy: session.replacedBy || undefined,
+      outcome: hasEnded(session.state) ? outcomeOf(session) : undefined,
+    };
+    const snapshot = machine.resolveState({ value: STATE_VALUES.get(session.state) as StateValue, context });
+    this.actor = createActor(machine, {
+      id: session.id,
+      input: context,
+      snapshot,
+      inspect: effects.inspect,
+    }).start();
+  }
+
+  get ended(): boolean {
+    return hasEnded(this.session.state);
+  }
+
+  get removed(): boolean {
+    return this.actor.getSnapshot().status === "done";
+  }
+
+  /** Puts a request to the actor, and throws if its state refuses it. */
+  request(event: SessionRequest): void {
+    const accepted = this.actor.getSnapshot().can(event);
+    // Accepted input changes nothing, and stays out of the mailbox.
+    if (!accepted || event.type !== "session.input") this.send(event);
+    if (accepted) return;
+    const { id, state, replacedBy } = this.session;
+    if (this.removed) throw refusal(ErrorReason.SESSION_NOT_FOUND, `session ${id} was removed`);
+    if (event.type === "session.remove") {
+      throw refusal(
+        ErrorReason.SESSION_LIVE,
+        `session ${id} still runs. Stop it first, or force its removal`,
+      );
+    }
+    const how =
+      state === SessionState.STOPPING ? "is being stopped" : `has ended (${outcomeOf(this.session)})`;
+    throw refusal(
+      ErrorReason.SESSION_ENDED,
+      `session ${id} ${how}${replacedBy ? `, and ${replacedBy} replaces it` : ""}`,
+    );
+  }
+
+  /** Takes in what the host knows. A status older than the last one is ignored. */
+  follow(status: Status): void {
+    if (this.ended || this.removed || (status.revision <= this.revision && !hasEnded(status.state))) return;
+    this.revision = status.revision;
+    const { session } = this;
+    const { exit, endTime, failure, title, lastCommand, unhandledSequences } = status;
+    Object.assign(session, { exit, endTime, failure, title, lastCommand, unhandledSequences });
+    session.pid = status.pid || session.pid;
+    session.cols = status.cols || session.cols;
+    session.rows = status.rows || session.rows;
+    session.currentDirectory = status.currentDirectory || session.cwd;
+    const fact = factOf(status, session.state);
+    if (fact) this.send(fact);
+    else this.announce(false);
+    if (status.prompts !== this.prompts) this.lookUpBranch(this.prompts === undefined ? 0 : BRANCH_DELAY_MS);
+    this.prompts = status.prompts;
+  }
+
+  rename(name: string): void {
+    this.session.name = name;
+    this.announce(true);
+  }
+
+  send(event: SessionRequest | SessionFact): void {
+    if (this.removed) return;
+    const before = this.actor.getSnapshot();
+    this.actor.send(event);
+    const after = this.actor.getSnapshot();
+    if (after === before || event.type === "session.resize") return;
+    for (const [state, value] of STATE_VALUES) if (after.matches(value as never)) this.session.state = state;
+    this.session.replacedBy = after.context.replacedBy ?? "";
+    // Stopping is not stored: if the daemon dies now, only the host knows whether it began.
+    this.announce(this.session.state !== SessionState.STOPPING);
+  }
+
+  private announce(lasting: boolean): void {
+    this.effects.changed(this, lasting);
+    this.changes.notify();
+  }
+
+  private lookUpBranch(delayMs: number): void {
+    this.branchTimer ??= setTimeout(async () => {
+      this.branchTimer = undefined;
+      const directory = this.session.currentDirectory;
+      const branch = await branchOf(directory);
+      if (this.removed || branch === this.session.branch || directory !== this.session.currentDirectory)
+        return;
+      this.session.branch = branch;
+      this.announce(true);
+    }, delayMs).unref();
+  }
+}
+
+function factOf(status: Status, known: SessionState): SessionFact | undefined {
+  if (status.state <= known) return undefined;
+  const outcome = outcomeOf(status);
+  const facts: Partial<Record<SessionState, SessionFact>> = {
+    [SessionState.RUNNING]: { type: "pty.started" },
+    [SessionState.STOPPING]: { type: "pty.stopping" },
+    [SessionState.EXITED]: { type: "pty.exited", outcome },
+    [SessionState.FAILED]: { type: "pty.failed", outcome },
+    [SessionState.LOST]: { type: "host.lost", outcome },
+  };
+  return facts[status.state];
+}
+
+function outcomeOf({ exit, failure }: Pick<Session, "exit" | "failure">): string {
+  if (!exit) return failure;
+  return exit.status.case === "code" ? `exit code ${exit.status.value}` : `killed by ${exit.status.value}`;
+}

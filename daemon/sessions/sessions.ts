@@ -1,0 +1,172 @@
+import { setTimeout } from "node:timers/promises";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { InspectionEvent } from "xstate";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
+import { Changes } from "../changes.js";
+import { findById } from "../ids.js";
+import type { Log } from "../log.js";
+import type { RequestKey, SessionStore } from "../store/sessions.js";
+import type { Host, HostLink } from "./host-link.js";
+import { type RecordEffects, SessionRecord } from "./session-record.js";
+
+const RECONNECT_MS: number = 500;
+
+/** Every session that has not been removed, kept in step with the store and with the host. */
+export class Sessions {
+  /** Notified with each session that is added, changed or removed. */
+  readonly changes: Changes<SessionRecord> = new Changes();
+  hostPid: number = 0;
+  private readonly records: Map<string, SessionRecord> = new Map();
+  private readonly effects: RecordEffects;
+  private reconciled: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: SessionStore,
+    readonly link: HostLink,
+    inspect: (event: InspectionEvent) => void,
+    private readonly log: Log,
+    /** Aborted when the daemon ends. */
+    private readonly lifetime: AbortSignal,
+  ) {
+    this.effects = {
+      inspect,
+      changed: (record, lasting) => this.changed(record, lasting),
+      endProcesses: (record, graceMs) => void this.endProcesses(record, graceMs),
+    };
+    for (const session of store.all()) this.records.set(session.id, new SessionRecord(session, this.effects));
+    link.connected.listen((host) => this.followHost(host), lifetime);
+    link.broken.listen(() => void this.reconnect(), lifetime);
+  }
+
+  /** Resolves once what happened while there was no daemon is known. */
+  async catchUp(): Promise<void> {
+    const connected = this.reconnect();
+    if (this.list().every((record) => record.ended)) return;
+    await Promise.race([connected, setTimeout(10 * RECONNECT_MS, undefined, { ref: false })]);
+    await this.reconciled;
+  }
+
+  /** Oldest first. */
+  list(): SessionRecord[] {
+    return [...this.records.values()];
+  }
+
+  find(idOrPrefix: string): SessionRecord {
+    return findById(this.records, idOrPrefix, "session", ErrorReason.SESSION_NOT_FOUND);
+  }
+
+  /** Brings a session's description up to date with all its output so far. */
+  async refresh(record: SessionRecord): Promise<Session> {
+    if (!record.ended)
+      record.follow(await (await this.link.host()).describe({ sessionId: record.session.id }));
+    return record.session;
+  }
+
+  /** Records a session that is about to be started. */
+  add(session: Session, key: RequestKey | undefined): SessionRecord {
+    this.store.insert(session, key);
+    const record = new SessionRecord(session, this.effects);
+    this.records.set(session.id, record);
+    this.changes.notify(record);
+    return record;
+  }
+
+  /** Resolves once the session has ended. */
+  async stop(record: SessionRecord, graceMs: number = DEFAULT_GRACE_MS): Promise<void> {
+    if (!record.ended) record.request({ type: "session.stop", graceMs });
+    while (!record.ended) await record.changes.next(this.lifetime);
+  }
+
+  async remove(record: SessionRecord, force: boolean): Promise<void> {
+    if (force) await this.stop(record);
+    // A client may have seen the exit in a stream a moment before the actor did.
+    await this.refresh(record);
+    const host = await this.link.host();
+    const { id, replaces } = record.session;
+    record.request({ type: "session.remove" });
+    this.records.delete(id);
+    this.records.get(replaces)?.send({ type: "replacement.gone" });
+    try {
+      await host.remove({ sessionId: id });
+    } finally {
+      // After the files, so that a crash in between leaves a record that can be removed again.
+      this.store.remove(id);
+    }
+  }
+
+  /** Ends every session and the host. */
+  async shutDown(): Promise<void> {
+    await Promise.all(this.list().map((record) => this.stop(record)));
+    await this.link.quit();
+  }
+
+  private changed(record: SessionRecord, lasting: boolean): void {
+    if (this.lifetime.aborted) return;
+    this.changes.notify(record);
+    if (!lasting || record.removed) return;
+    try {
+      this.store.update(record.session);
+    } catch (err) {
+      // The host's journal has the state too, so a later daemon finds it there.
+      this.log.error({ sessionId: record.session.id, err }, "the session could not be stored");
+    }
+    this.log.info(
+      { sessionId: record.session.id, state: SessionState[record.session.state] },
+      "session changed",
+    );
+  }
+
+  /** If this fails the host has gone, and the session is found to be lost. */
+  private async endProcesses(record: SessionRecord, graceMs: number): Promise<void> {
+    try {
+      const host = await this.link.host();
+      record.follow(await host.stop({ sessionId: record.session.id, grace: durationFromMs(graceMs) }));
+    } catch (err) {
+      this.log.warn({ sessionId: record.session.id, err }, "the stop did not complete");
+    }
+  }
+
+  private async reconnect(): Promise<void> {
+    this.hostPid = 0;
+    while (!this.lifetime.aborted) {
+      try {
+        await this.link.host();
+        return;
+      } catch {
+        await setTimeout(RECONNECT_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  private followHost(host: Host): void {
+    const watch = async (): Promise<void> => {
+      for await (const { statuses, pid } of host.watch({})) {
+        this.hostPid = pid;
+        for (const status of statuses) this.records.get(status.sessionId)?.follow(status);
+      }
+    };
+    // It ends when the link breaks, which is handled there.
+    watch().catch(() => {});
+    this.reconciled = this.reconcile(
+      host,
+      this.list().filter(({ ended }) => !ended),
+    );
+  }
+
+  /** One at a time, since the host may have to rebuild each one's screen. */
+  private async reconcile(host: Host, records: readonly SessionRecord[]): Promise<void> {
+    for (const record of records) {
+      const { id, state } = record.session;
+      try {
+        const status = await host.describe({ sessionId: id });
+        record.follow(status);
+        // The daemon died before the host heard of it. Forgetting it lets its request be retried.
+        if (state === SessionState.STARTING && status.cols === 0) await this.remove(record, false);
+      } catch (err) {
+        this.log.error({ sessionId: id, err }, "the session could not be described");
+      }
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "libsql";
+import { errorMessage, refusal } from "../../proto/errors.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { MIGRATIONS } from "./migrations.js";
+
+export type Database = Sqlite.Database;
+
+/** Opens the state folder's database, and brings it up to this version. One that it cannot read is left alone. */
+export function openDatabase(state: string, migrations: readonly string[] = MIGRATIONS): Database {
+  const path = join(state, "troupe.db");
+  const database = openPrivately(path);
+  try {
+    const [{ user_version: version }] = database.prepare("PRAGMA user_version").all() as [
+      { user_version: number },
+    ];
+    if (version > migrations.length) throw new Error("a newer Troupe wrote it. Upgrade Troupe");
+    // A crash of the daemon loses nothing, and a power cut at most the last moments.
+    database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+    for (const [index, step] of migrations.entries()) {
+      if (index >= version)
+        database.transaction(() => database.exec(`${step}; PRAGMA user_version = ${index + 1}`))();
+    }
+    return database;
+  } catch (error) {
+    database.close();
+    const advice = "or move the file aside to start with no projects and sessions";
+    throw refusal(
+      ErrorReason.UNREADABLE_STATE,
+      `${path} cannot be opened: ${errorMessage(error)}, ${advice}.`,
+    );
+  }
+}
+
+/**
+ * Takes the state folder for this process, and returns how to give it back; undefined if
+ * another has it. The kernel drops SQLite's lock when its holder dies, so none is ever stale.
+ */
+export function lockState(state: string): (() => void) | undefined {
+  const lock = openPrivately(join(state, "daemon.lock"));
+  try {
+    // Of two that ask at once, exactly one gets this kind of lock.
+    lock.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    return () => {
+      lock.exec("ROLLBACK");
+      lock.close();
+    };
+  } catch (error) {
+    lock.close();
+    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+}
+
+/** SQLite gives its side files the main file's mode. */
+function openPrivately(path: string): Database {
+  closeSync(openSync(path, "a", 0o600));
+  return new Sqlite(path);
+}
