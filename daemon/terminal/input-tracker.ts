@@ -15,6 +15,8 @@ export interface EnteredLine {
 export const MAX_LINE_BYTES: number = 16 * KIB;
 /** Longer than any key or mouse report. */
 const MAX_PARAMETER_BYTES: number = 32;
+/** How far back bulk input is searched for a paste's marker, so that no input costs more than milliseconds. */
+const MAX_SKIPPED_SEQUENCES: number = 1000;
 
 const CTRL_C: number = 0x03;
 const BACKSPACE: number = 0x08;
@@ -178,11 +180,11 @@ export class InputTracker {
   #skip(data: Uint8Array, end: number): void {
     // A marker can straddle the start of the chunk.
     for (let at = 0; at < 5 && this.#state !== "text"; at++) this.#continueSequence(data[at] as number);
-    for (let at = data.lastIndexOf(0x7e, end + 4); at >= 5; at = data.lastIndexOf(0x7e, at - 1)) {
-      if (data[at - 5] !== ESC) continue;
-      const marker = decoder.decode(data.subarray(at - 4, at));
-      if (marker !== "[200" && marker !== "[201") continue;
-      this.#pasting = marker === "[200";
+    for (let at = end, tries = 0; at > 0 && tries < MAX_SKIPPED_SEQUENCES; tries++) {
+      at = data.lastIndexOf(ESC, at - 1);
+      const marker = at < 0 ? "" : decoder.decode(data.subarray(at + 1, at + 6));
+      if (marker !== "[200~" && marker !== "[201~") continue;
+      this.#pasting = marker === "[200~";
       break;
     }
     this.#state = "text";

@@ -24,18 +24,22 @@ unset "${!TROUPE_BOOT_@}"
 # before && is passed on without setting off `set -e` or an ERR trap.
 __troupe_first='{ __troupe_finished && :; } >&2 2>/dev/null'
 __troupe_last='{ __troupe_prompt && :; } >&2 2>/dev/null'
+# An element of PROMPT_COMMAND that shows the array to be the one that we laid out.
+__troupe_gap='# troupe'
 
 # The prompts name variables, so one that is exported carries no secret, and is
 # harmless in another shell.
 __troupe_ps1='\[${__troupe_drawn-}\]'
-__troupe_ps0='$(__troupe_started 2>/dev/null)'
-if ((__troupe_version >= 503)); then __troupe_ps0='${ __troupe_started 2>/dev/null; }'; fi
+__troupe_ps0='$({ __troupe_started; } 2>/dev/null)'
+if ((__troupe_version >= 503)); then __troupe_ps0='${ { __troupe_started; } 2>/dev/null; }'; fi
 if ((__troupe_version >= 501)); then
-  # Expands to nothing, and puts the last hook back if PROMPT_COMMAND was replaced whole.
+  # These expand to nothing. One renews the stamp for the next line of a paste.
+  __troupe_ps0+='${__troupe_last:0:__troupe_before=HISTCMD,0}'
+  # The other puts the last hook back if PROMPT_COMMAND was replaced whole.
   __troupe_ps0+='${__troupe_last#"${PROMPT_COMMAND[999]:=$__troupe_last}"}'
 fi
-if ((__troupe_version < 404)); then __troupe_ps0=; fi
 __troupe_ps0='${__troupe_token:+'$__troupe_ps0'}'
+if ((__troupe_version < 404)); then __troupe_ps0=; fi
 
 __troupe_finished() {
   local status=$?
@@ -45,9 +49,8 @@ __troupe_finished() {
 
 # Sets $stamp to something that changes when a line enters the history.
 __troupe_stamp() {
-  stamp='\!'
-  if ((__troupe_version >= 404)) && [[ ${HISTCONTROL-} != *erasedups* ]]; then
-    stamp=${stamp@P}
+  if ((__troupe_version >= 501)) && [[ ${HISTCONTROL-} != *erasedups* ]]; then
+    stamp=${HISTCMD-}
   else
     stamp=$(HISTTIMEFORMAT='' builtin history 1)
   fi
@@ -86,6 +89,7 @@ __troupe_prompt() {
     PS1=${PS1//"$__troupe_ps1"/} PS0=${PS0//"$__troupe_ps0"/}
   fi
   __troupe_armed=1
+  export -n __troupe_armed __troupe_before PS0
   return "$status"
 }
 
@@ -102,15 +106,18 @@ __troupe_hook() {
     local first=${PROMPT_COMMAND[0]-} hook hooks=()
     if [[ $first == "$__troupe_first" && ${PROMPT_COMMAND[*]: -1} == "$__troupe_last" ]]; then return; fi
     # An assignment to the variable reaches element 0, but was meant for the user's first hook.
-    if [[ ${PROMPT_COMMAND[999]-} == "$__troupe_last" && ${PROMPT_COMMAND[998]-} == : ]]; then
+    if [[ ${PROMPT_COMMAND[999]-} == "$__troupe_last" && ${PROMPT_COMMAND[998]-} == "$__troupe_gap" ]]; then
       first=${first//"$__troupe_first"/"${PROMPT_COMMAND[1]:-:}"}
       unset 'PROMPT_COMMAND[1]' 'PROMPT_COMMAND[998]'
     fi
     PROMPT_COMMAND[0]=$first
     for hook in "${PROMPT_COMMAND[@]}"; do
-      if [[ $hook != "$__troupe_last" ]]; then hooks+=("$hook"); fi
+      case $hook in
+        "$__troupe_first" | "$__troupe_gap" | "$__troupe_last") ;;
+        *) hooks+=("$hook") ;;
+      esac
     done
-    PROMPT_COMMAND=("$__troupe_first" "${hooks[@]}" [998]=: [999]="$__troupe_last")
+    PROMPT_COMMAND=("$__troupe_first" "${hooks[@]}" [998]="$__troupe_gap" [999]="$__troupe_last")
   elif [[ ${PROMPT_COMMAND-} != "$__troupe_first"*"$__troupe_last" ]]; then
     local hooks=${PROMPT_COMMAND-}
     hooks=${hooks//"$__troupe_first"/:}
@@ -152,6 +159,6 @@ __troupe_hook
 if ((__troupe_version < 404)) && [[ -z ${bash_preexec_imported-}${__bp_imported-} ]]; then
   # The user's own trap runs after ours. Passing $_ on keeps its value.
   eval "__troupe_trap=($(trap -p DEBUG))"
-  trap -- '{ __troupe_debug "$_" && : "$_"; } >&2 2>/dev/null'$'\n'"${__troupe_trap[2]-}" DEBUG
+  trap -- '{ __troupe_debug "$_" && : "$_"; } >/dev/tty 2>/dev/null'$'\n'"${__troupe_trap[2]-}" DEBUG
   unset __troupe_trap
 fi

@@ -12,29 +12,36 @@ __troupe_report() {
   builtin print -rn -- "${3-}$__troupe_token$1${2-}$__troupe_token"$'\a' >>$TTY
 }
 
+# The hooks discard standard error, where `set -x` would show the secret.
 __troupe_prompt() {
-  local code=$?
-  builtin emulate -L zsh -o no_xtrace
-  __troupe_report f $code
-  # Mouse and focus reports are switched off.
-  __troupe_report p "$PWD" $'\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l'
-  __troupe_hook
-} 2>/dev/null
+  {
+    local code=$?
+    builtin emulate -L zsh
+    __troupe_report f $code
+    # Mouse and focus reports are switched off.
+    __troupe_report p "$PWD" $'\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l'
+    __troupe_hook
+  } 2>/dev/null
+}
 
 __troupe_drawn() {
-  builtin emulate -L zsh -o no_xtrace
-  if [[ $CONTEXT != start ]]; then return 0; fi
-  # A command that replaced the list of hooks has kept ours from running.
-  if (( ! ${precmd_functions[(Ie)__troupe_prompt]} )); then __troupe_prompt; fi
-  __troupe_report c
-} 2>/dev/null
+  {
+    builtin emulate -L zsh
+    if [[ $CONTEXT != start ]]; then return 0; fi
+    # A command that replaced the list of hooks has kept ours from running.
+    if (( ! ${precmd_functions[(Ie)__troupe_prompt]} )); then __troupe_prompt; fi
+    __troupe_report c
+  } 2>/dev/null
+}
 
 __troupe_started() {
-  local line=${1-}
-  if [[ -o hist_ignore_space && $line == ' '* ]]; then line=; fi
-  if [[ -n ${HISTORY_IGNORE-} && $line == ${~HISTORY_IGNORE} ]]; then line=; fi
-  __troupe_report o "$line"
-} 2>/dev/null
+  {
+    local line=${1-}
+    if [[ -o hist_ignore_space && $line == ' '* ]]; then line=; fi
+    if [[ -n ${HISTORY_IGNORE-} && $line == ${~HISTORY_IGNORE} ]]; then line=; fi
+    __troupe_report o "$line"
+  } 2>/dev/null
+}
 
 # Puts our hooks nearest to the command, so that what the user's hooks print is not taken for its output.
 __troupe_hook() {
@@ -50,7 +57,7 @@ __troupe_hook() {
 }
 
 __troupe_install() {
-  builtin emulate -L zsh
+  builtin emulate -L zsh -o no_xtrace
   builtin autoload -Uz add-zle-hook-widget
   if [[ -o zle ]] && builtin zmodload zsh/zle; then add-zle-hook-widget line-init __troupe_drawn; fi
   __troupe_prompt
