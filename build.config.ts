@@ -34,7 +34,7 @@ await Promise.all([
     packages: "external",
   }),
   build({
-    entryPoints: ["web/main.tsx", "web/index.html"],
+    entryPoints: ["web/main.tsx", "web/index.html", "web/inspector/layout-worker.ts"],
     loader: { ".html": "copy", ".svg": "dataurl" },
     bundle: true,
     splitting: true,

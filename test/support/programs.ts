@@ -1,0 +1,91 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import which from "which";
+
+/** Where each program that the tests or the benchmark drive comes from. */
+const SOURCES = {
+  chromium: { debian: "chromium fonts-dejavu-core" },
+  curl: { debian: "curl" },
+  fish: { debian: "fish" },
+  git: { debian: "git" },
+  grpcurl: { conda: "grpcurl" },
+  less: { debian: "less" },
+  openssl: { debian: "openssl" },
+  ps: { debian: "procps" },
+  "ssh-agent": { debian: "openssh-client" },
+  tmux: { debian: "tmux" },
+  top: { debian: "procps" },
+  ttyd: { conda: "ttyd" },
+  vim: { debian: "vim" },
+  zellij: { conda: "zellij" },
+  zsh: { debian: "zsh" },
+} satisfies Record<string, Source>;
+
+interface Source {
+  debian?: string;
+  conda?: string;
+}
+
+export type Program = keyof typeof SOURCES;
+
+/** What comes from conda-forge stays inside the checkout. */
+const CONDA_PREFIX = fileURLToPath(new URL("../../.programs", import.meta.url));
+
+function find(name: string) {
+  const path = [process.env.PATH, "/usr/sbin", join(CONDA_PREFIX, "bin")].join(delimiter);
+  return (name === "chromium" && process.env.CHROMIUM) || which.sync(name, { path, nothrow: true });
+}
+
+/** A program's absolute path. */
+export function program(name: Program) {
+  const path = find(name);
+  if (!path) throw new Error(missing([name]));
+  return path;
+}
+
+/** Installs those that are missing, or exits with the names of their packages. */
+export function requirePrograms(names: Program[]) {
+  const absent = () => names.filter((name) => !find(name));
+  const packages = (from: keyof Source) =>
+    absent().flatMap((name) => (SOURCES[name] as Source)[from]?.split(" ") ?? []);
+  const run = (command: string[]) =>
+    spawnSync(command[0]!, command.slice(1), {
+      stdio: "inherit",
+      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
+    });
+
+  if (packages("debian").length > 0 && find("apt-get")) {
+    const apt = [...(process.getuid?.() === 0 ? [] : ["sudo", "--non-interactive"]), "apt-get", "-qq"];
+    run([...apt, "update"]);
+    run([...apt, "install", "--yes", "--no-install-recommends", ...packages("debian")]);
+  }
+  const conda = ["micromamba", "mamba", "conda"].find(find);
+  if (packages("conda").length > 0 && conda) {
+    const verb = existsSync(join(CONDA_PREFIX, "conda-meta")) ? "install" : "create";
+    run([
+      conda,
+      verb,
+      "--yes",
+      "--quiet",
+      "--prefix",
+      CONDA_PREFIX,
+      "--override-channels",
+      "-c",
+      "conda-forge",
+      ...packages("conda"),
+    ]);
+  }
+  if (absent().length === 0) return;
+  console.error(missing(absent()));
+  process.exit(1);
+}
+
+function missing(names: Program[]) {
+  const lines = names.map((name) => {
+    const { debian, conda } = SOURCES[name] as Source;
+    return `  ${name}: ${debian ? `the Debian package ${debian}` : `the conda-forge package ${conda} (installed for you if micromamba is on the PATH)`}`;
+  });
+  return `These programs are needed and could not be installed. Put them on the PATH:\n${lines.join("\n")}`;
+}
