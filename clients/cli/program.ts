@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
+import { addAttach } from "./commands/attach.js";
 import { addEvents } from "./commands/events.js";
 import { addInspect } from "./commands/inspect.js";
 import { addKeys } from "./commands/keys.js";
@@ -27,7 +28,7 @@ import { addWait } from "./commands/wait.js";
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Start and end:": [addOpen, addServe, addShutdown],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
-  "Drive a session:": [addSend, addKeys, addResize, addWait],
+  "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Read a session:": [addScreen, addOutput, addEvents, addInspect],
   "Projects and access:": [addProject, addUrl, addToken],
 };
