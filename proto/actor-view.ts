@@ -1,5 +1,6 @@
 // How InspectService's messages read, alike in the page and in the CLI.
 import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import {
   type Actor,
   ActorStatus,
@@ -68,4 +69,10 @@ export function fieldsText(fields: JsonObject = {}): string {
   return Object.entries(fields)
     .map(([key, value]) => `${key}=${valueText(value)}`)
     .join(" ");
+}
+
+/** The local time of a step, as "14:03:27.512". */
+export function clockTime({ time }: Step): string {
+  const date = new Date(time ? timestampMs(time) : 0);
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
 }

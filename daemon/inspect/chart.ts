@@ -36,12 +36,14 @@ export function describeChart(machine: AnyStateMachine): Chart {
 }
 
 export function describeTransition(transition: AnyTransitionDefinition): ChartTransition {
-  const { source } = transition;
+  const { source, target, reenter } = transition;
+  // A childless state that targets itself is neither left nor entered.
+  const stays = source.type === "atomic" && !reenter && target?.every((node) => node === source);
   return create(ChartTransitionSchema, {
     // By position, because provide() makes new transition objects for the same machine.
     id: `${stateId(source)}#${ownTransitions(source).indexOf(transition)}`,
     sourceId: stateId(source),
-    targetIds: transition.target?.map(stateId),
+    targetIds: stays ? [] : target?.map(stateId),
     event: eventName(transition),
     guard: transition.guard ? guardName(transition.guard) : "",
     actions: actionNames(transition.actions),

@@ -93,7 +93,9 @@ export function createInspector(): Inspector {
 
   return {
     observe(event: InspectionEvent): void {
-      if (event.type === "@xstate.actor") adopt(event.actorRef as AnyActor);
+      // At its start, because an actor that is made and never started would never be released.
+      if (event.type === "@xstate.event" && event.event.type === "xstate.init")
+        adopt(event.actorRef as AnyActor);
       const trace = byActor.get(event.actorRef);
       if (!trace) return;
       if (event.type === "@xstate.event") {

@@ -5,8 +5,8 @@ import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
 /** The fields whose text is an id or one of a fixed set of words. */
 const NAME_FIELD: RegExp =
   /^(id|type|kind|gesture|origin|outcome|program|notice|state|status|reason|signal|profile|provider|replaces|replacedBy|[a-z][A-Za-z]*Id)$/;
-/** Such text is shown only while it has the shape of an id. */
-const NAME: RegExp = /^[\w.:-]{0,64}$/;
+/** Such text is shown only while it has the shape of an id, or of an ending such as "exit code 3". */
+const NAME: RegExp = /^([\w.:-]{0,64}|exit code \d+|killed by \w+)$/;
 /** A field that a programmer named, unlike the keys of an environment or of headers. */
 const FIELD: RegExp = /^[a-z][A-Za-z\d]{0,39}$/;
 /** Hidden whole, whatever they hold. */

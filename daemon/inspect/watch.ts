@@ -50,6 +50,7 @@ export async function* watchActors(
           yield create(WatchActorsResponseSchema, {
             ...(start === 0 ? head : {}),
             steps: batch.map(({ trace, step }) => describeStep(trace, step)),
+            more: start + STEPS_PER_RESPONSE < steps.length,
           });
           await setImmediate();
         }

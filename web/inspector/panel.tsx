@@ -1,31 +1,120 @@
-import { createClient, type Transport } from "@connectrpc/connect";
-import { type ReactElement, useEffect, useState } from "react";
-import { type Actor, InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import type { Transport } from "@connectrpc/connect";
+import { X } from "lucide-react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
+import { clockTime, shortName } from "../../proto/actor-view.js";
+import type { Step } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { ActorFacts } from "./actor-facts.js";
+import { ActorTree } from "./actor-tree.js";
+import { ChartView } from "./chart-view.js";
+import { entryInto, type Filter, type History } from "./history.js";
+import { IconButton } from "./icon-button.js";
+import { StatelySwitch } from "./stately-switch.js";
+import { TimelineView } from "./timeline-view.js";
+import { useHistory } from "./use-history.js";
+import "./inspector.css";
+import "./chart.css";
 
 export interface InspectorProps {
   readonly transport: Transport;
-  /** The tab whose actor is selected at first. */
+  /** The active tab. Its actor is selected until the user picks another. */
   readonly tabId?: string;
   onClose(): void;
 }
 
-export default function InspectorPanel({ transport, onClose }: InspectorProps): ReactElement {
-  const [actors, setActors] = useState<Actor[]>([]);
-  useEffect(() => {
-    createClient(InspectService, transport)
-      .listActors({})
-      .then((response) => setActors(response.actors), reportError);
-  }, [transport]);
+/** The history as it was at a pause, the step that the user has gone to, and the state that led there. */
+interface Pause {
+  readonly history: History;
+  readonly step?: Step;
+  readonly topic?: string;
+}
+
+export default function InspectorPanel({ transport, tabId, onClose }: InspectorProps): ReactElement {
+  const { history: live, problem } = useHistory(transport);
+  const [pause, setPause] = useState<Pause>();
+  const [pickedId, setPickedId] = useState<string>();
+  const [criteria, setCriteria] = useState<Omit<Filter, "actorId">>({ text: "", hidden: [] });
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => panel.current?.focus(), []);
+
+  const history = pause?.history ?? live;
+  const step = pause?.step;
+  const actorId = [pickedId, `tab/${tabId}`].find((id) => id === "" || history.actors.has(id ?? "")) ?? "";
+  const actor = history.actors.get(step?.actorId ?? actorId);
+  const chart = actor && history.charts.get(actor.machine);
+  const waiting = pause && Math.max(0, live.received - pause.history.received);
+
+  function pick(id: string): void {
+    setPickedId(id);
+    setPause(pause && { history });
+  }
+
+  function ask(topic: string): void {
+    const entry = actor && entryInto(history, actor.id, topic, step);
+    if (entry) setCriteria({ text: "", hidden: [] });
+    setPause({ history, step: entry ?? step, topic });
+  }
+
+  function caption(): string {
+    const topic = pause?.topic;
+    if (topic && !step?.states.includes(topic)) return `No retained step enters ${topic}.`;
+    return step ? `after ${step.event}, ${clockTime(step)}` : "";
+  }
+
   return (
-    <section aria-label="Inspector">
-      <button type="button" onClick={onClose}>
-        Close inspector
-      </button>
-      <ul>
-        {actors.map((actor) => (
-          <li key={actor.id}>{`${actor.id}: ${actor.states.join(", ")}`}</li>
-        ))}
-      </ul>
+    <section
+      ref={panel}
+      className="inspector"
+      aria-label="Inspector"
+      tabIndex={-1}
+      onKeyDown={(event) => {
+        // In a filled search field and in a dialog, Escape already has a meaning.
+        const taken = (event.target as Element).matches("input:not(:placeholder-shown), dialog, dialog *");
+        if (event.key === "Escape" && !taken) onClose();
+      }}
+    >
+      <div className="inspector-bar">
+        <h2>Inspector</h2>
+        <span className="inspector-status" data-tone={problem ? "danger" : pause ? "warn" : "ok"}>
+          <span role="status">
+            {problem ? `Disconnected: ${problem}. Retrying.` : pause ? "Paused" : "Live"}
+          </span>
+          {!problem && waiting ? `, ${waiting} new` : ""}
+        </span>
+        <StatelySwitch transport={transport} />
+        <IconButton icon={X} label="Close inspector" onClick={onClose} />
+      </div>
+      <div className="inspector-body">
+        <ActorTree actors={[...history.actors.values()]} selectedId={actorId} onSelect={pick} />
+        {actor && <ActorFacts actor={actor} step={step} onAsk={ask} />}
+        <section className="inspector-chart" aria-label="Statechart">
+          {actor && chart ? (
+            <>
+              <p className="chart-caption">
+                <b>{actor.machine}</b> <code>{shortName(actor)}</code> <span role="status">{caption()}</span>
+              </p>
+              <ChartView
+                key={chart.id}
+                chart={chart}
+                states={(step ?? actor).states}
+                step={step}
+                topic={pause?.topic}
+                onAsk={ask}
+              />
+            </>
+          ) : (
+            <p className="inspector-note">Select an actor or a step to see its statechart.</p>
+          )}
+        </section>
+        <TimelineView
+          history={history}
+          filter={{ ...criteria, actorId }}
+          step={step}
+          waiting={waiting}
+          onFilter={setCriteria}
+          onStep={(chosen) => setPause({ history, step: chosen })}
+          onTogglePause={() => setPause(pause ? undefined : { history })}
+        />
+      </div>
     </section>
   );
 }

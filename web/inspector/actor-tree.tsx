@@ -1,0 +1,57 @@
+import type { ReactElement } from "react";
+import { STATUS_WORDS, shortName, treeRows } from "../../proto/actor-view.js";
+import { type Actor, ActorStatus } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { useList } from "./use-list.js";
+
+interface ActorTreeProps {
+  readonly actors: readonly Actor[];
+  /** Empty for all actors. */
+  readonly selectedId: string;
+  onSelect(id: string): void;
+}
+
+/** Under each parent. The timeline still has the steps of the older ones. */
+const ENDED_SHOWN: number = 2;
+
+export function ActorTree({ actors, selectedId, onSelect }: ActorTreeProps): ReactElement {
+  const ended = actors.filter(({ status }) => status !== ActorStatus.ACTIVE);
+  const isRecent = (actor: Actor): boolean =>
+    ended
+      .filter(({ parentId }) => parentId === actor.parentId)
+      .slice(-ENDED_SHOWN)
+      .includes(actor);
+  const rows = treeRows(
+    actors.filter(
+      (actor) => actor.status === ActorStatus.ACTIVE || actor.id === selectedId || isRecent(actor),
+    ),
+  );
+  const ids = ["", ...rows.map(({ actor }) => actor.id)];
+  const { list, row } = useList(ids.length, ids.indexOf(selectedId), (index) => onSelect(ids[index] ?? ""));
+  return (
+    <div className="actor-tree" role="tree" aria-label="Actors" {...list}>
+      <div role="treeitem" tabIndex={-1} aria-level={1} {...row(0)}>
+        <b>All actors</b>
+        <span className="actor-states">{`${actors.length - ended.length} live`}</span>
+      </div>
+      {rows.map(({ actor, depth }, index) => (
+        <div
+          key={actor.id}
+          role="treeitem"
+          tabIndex={-1}
+          aria-level={depth + 1}
+          title={`${actor.id}\n${actor.states.join("\n")}`}
+          style={{ paddingLeft: 10 + depth * 12 }}
+          {...row(index + 1)}
+        >
+          <i data-status={ActorStatus[actor.status]} />
+          <b>{actor.machine}</b> <code>{shortName(actor)}</code>{" "}
+          <span className="actor-states">
+            {actor.status === ActorStatus.FAILED
+              ? STATUS_WORDS[actor.status]
+              : actor.states.map((state) => state.split(".").at(-1)).join(" ")}
+          </span>
+        </div>
+      ))}
+    </div>
+  );
+}
