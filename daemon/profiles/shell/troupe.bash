@@ -76,7 +76,7 @@ __troupe_started() {
 __troupe_prompt() {
   local status=$? stamp
   # The status again, in case the first hook was displaced. Then mouse and focus reports are switched off.
-  builtin printf '%sf%s%s\a\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l%sp%s%s\a' \
+  builtin printf '%sf%s%s\a\e[?9;1000;1002;1003;1004;1006;1016l%sp%s%s\a' \
     "$__troupe_token" "$status" "$__troupe_token" "$__troupe_token" "${PWD-}" "$__troupe_token"
   __troupe_hook
   __troupe_stamp

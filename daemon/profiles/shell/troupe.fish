@@ -12,7 +12,7 @@ end
 
 function __troupe_prompt --on-event fish_prompt
     # Mouse and focus reports are switched off.
-    builtin printf '\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l'
+    builtin printf '\e[?9;1000;1002;1003;1004;1006;1016l'
     __troupe_report p $PWD
 
     if functions --query __troupe_user_prompt; or not functions --query fish_prompt

@@ -19,7 +19,7 @@ __troupe_prompt() {
     builtin emulate -L zsh
     __troupe_report f $code
     # Mouse and focus reports are switched off.
-    __troupe_report p "$PWD" $'\e[?9;1000;1002;1003;1004;1005;1006;1015;1016l'
+    __troupe_report p "$PWD" $'\e[?9;1000;1002;1003;1004;1006;1016l'
     __troupe_hook
   } 2>/dev/null
 }
