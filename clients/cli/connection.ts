@@ -1,10 +1,11 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { TroupeClient } from "../sdk/client.js";
-import { createConnectClient } from "../sdk/connect.js";
+import { assembleClient, type TroupeClient } from "../sdk/client.js";
 import { ensureDaemon } from "../sdk/ensure-daemon.js";
+import { lazily } from "../sdk/protocol.js";
 import type { RetryOptions } from "../sdk/retry.js";
-import { originOf } from "../sdk/target.js";
+import { originOf, type Target } from "../sdk/target.js";
 import { note } from "./print.js";
+import { createQuickProtocol } from "./quick-protocol.js";
 
 const REMOTE_TIMEOUT_MS: number = 10_000;
 
@@ -20,7 +21,7 @@ export const PATIENTLY: RetryOptions = {
 /** A client of a daemon that answers, which is started if need be. It lasts until the process exits. */
 export async function connect(): Promise<TroupeClient> {
   const target = await ensureDaemon();
-  const client = createConnectClient(target);
+  const client = clientOf(target);
   if ("url" in target) {
     // A wrong address must fail now, and not be waited for as a daemon that will return.
     await client.daemon.getDaemon({}, { timeoutMs: REMOTE_TIMEOUT_MS }).catch((error: unknown) => {
@@ -29,4 +30,9 @@ export async function connect(): Promise<TroupeClient> {
     });
   }
   return client;
+}
+
+export function clientOf(target: Target): TroupeClient {
+  const full = lazily(async () => (await import("../sdk/connect.js")).createConnectProtocol(target));
+  return assembleClient(target, "socket" in target ? createQuickProtocol(target.socket, full) : full);
 }

@@ -10,7 +10,6 @@ const EXIT_TIMED_OUT: number = 124;
 
 /** What to do about a refusal, where the remedy is a matter of the command line. */
 const HINTS: Partial<Record<ErrorReason, string>> = {
-  [ErrorReason.OUTSIDE_PROJECT]: 'Register its project with "troupe project add DIR".',
   [ErrorReason.SESSION_LIVE]: "Stop it first, or add --force.",
   [ErrorReason.BAD_CREDENTIAL]: "Check TROUPE_TOKEN.",
 };

@@ -6,6 +6,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import type { HeadersInit, Protocol } from "./protocol.js";
 import { originOf, type Target } from "./target.js";
 
 /**
@@ -31,15 +32,16 @@ const CONNECTION_CODES: ReadonlySet<Code> = new Set([
   Code.Unknown,
 ]);
 
-/** Builds the services on one protocol's transport. `disconnect` must fail the open calls. */
-export function assembleClient(target: Target, protocol: Transport, disconnect: () => void): TroupeClient {
+/** Builds the services on a protocol. */
+export function assembleClient(target: Target, protocol: Protocol): TroupeClient {
   const place = "socket" in target ? target.socket : originOf(target).origin;
   let closed = false;
 
-  function prepare(header: ConstructorParameters<typeof Headers>[0]): Headers {
+  function prepare(header: HeadersInit): HeadersInit {
     if (closed) throw new ConnectError("the client is closed", Code.Canceled);
+    if ("socket" in target) return header;
     const headers = new Headers(header);
-    if ("token" in target) headers.set("authorization", `Bearer ${target.token}`);
+    headers.set("authorization", `Bearer ${target.token}`);
     return headers;
   }
 
@@ -84,7 +86,7 @@ export function assembleClient(target: Target, protocol: Transport, disconnect: 
     inspect: createClient(InspectService, transport),
     close(): void {
       closed = true;
-      disconnect();
+      protocol.close();
     },
   };
 }

@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { assembleClient, type TroupeClient } from "./client.js";
+import type { Protocol } from "./protocol.js";
 import { findTarget, originOf, type Target } from "./target.js";
 
 /** In megabytes. Node refuses new streams past this much unsent data, and one input may be 16 MiB. */
@@ -8,6 +9,10 @@ const MAX_SESSION_MEMORY_MB: number = 1024;
 
 /** A client that speaks the Connect protocol over HTTP/2. */
 export function createConnectClient(target: Target = findTarget()): TroupeClient {
+  return assembleClient(target, createConnectProtocol(target));
+}
+
+export function createConnectProtocol(target: Target): Protocol {
   const baseUrl = originOf(target).origin;
   const sessionManager = new Http2SessionManager(baseUrl, undefined, {
     maxSessionMemory: MAX_SESSION_MEMORY_MB,
@@ -20,5 +25,5 @@ export function createConnectClient(target: Target = findTarget()): TroupeClient
     sessionManager,
     acceptCompression: [],
   });
-  return assembleClient(target, transport, () => sessionManager.abort());
+  return { ...transport, close: () => sessionManager.abort() };
 }

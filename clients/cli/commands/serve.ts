@@ -9,9 +9,9 @@ import {
   type RunningDaemon,
   type StartDaemon,
 } from "../../../proto/launch.js";
-import { createConnectClient } from "../../sdk/connect.js";
 import { isListening, type StartReport } from "../../sdk/ensure-daemon.js";
 import { examples, integer, type JsonOption } from "../arguments.js";
+import { clientOf } from "../connection.js";
 import { printLines } from "../print.js";
 import { openCurrentProject } from "../projects.js";
 
@@ -91,7 +91,7 @@ function isAlreadyRunning(error: unknown): boolean {
 }
 
 async function announce({ address, socket, token }: RunningDaemon, json: boolean | undefined): Promise<void> {
-  const client = createConnectClient({ socket });
+  const client = clientOf({ socket });
   try {
     const { url } = await client.access.createLink(await openCurrentProject(client));
     await printLines([json ? JSON.stringify({ url, address, socket, token, pid: process.pid }) : url]);

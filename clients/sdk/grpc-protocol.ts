@@ -8,17 +8,11 @@ import {
   type MessageShape,
   toBinary,
 } from "@bufbuild/protobuf";
-import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { findTrailerError } from "@connectrpc/connect/protocol-grpc";
 import type * as Grpc from "@grpc/grpc-js";
+import type { HeadersInit, Protocol } from "./protocol.js";
 import { originOf, type Target } from "./target.js";
-
-export interface GrpcTransport extends Transport {
-  /** Cancels the open calls and drops the connection. */
-  close(): void;
-}
-
-type HeadersInit = ConstructorParameters<typeof Headers>[0];
 
 /** One call of any kind: on the wire, each is a stream in both directions. */
 interface Call<O extends DescMessage> {
@@ -40,7 +34,7 @@ const CHANNEL_OPTIONS: Grpc.ChannelOptions = {
 };
 
 /** Carries Connect's typed calls over a grpc-js channel, encoding them by their protobuf-es descriptors. */
-export function createGrpcTransport(grpc: typeof Grpc, target: Target): GrpcTransport {
+export function createGrpcProtocol(grpc: typeof Grpc, target: Target): Protocol {
   const { protocol, hostname, port } = originOf(target);
   const secure = protocol === "https:";
   const address =
