@@ -32,12 +32,32 @@ const CODES: Record<ErrorReason, Code> = {
   [ErrorReason.TOKEN_NOT_FOUND]: Code.NotFound,
   [ErrorReason.UNREADABLE_STATE]: Code.FailedPrecondition,
   [ErrorReason.TAB_MISMATCH]: Code.FailedPrecondition,
+  [ErrorReason.WORKTREE_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.REF_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.NOT_A_REPOSITORY]: Code.FailedPrecondition,
+  [ErrorReason.NO_COMMITS]: Code.FailedPrecondition,
+  [ErrorReason.WORKTREE_MISSING]: Code.FailedPrecondition,
+  [ErrorReason.PATH_TAKEN]: Code.AlreadyExists,
+  [ErrorReason.UNCOMMITTED_CHANGES]: Code.FailedPrecondition,
+  [ErrorReason.MERGE_CONFLICT]: Code.FailedPrecondition,
+  [ErrorReason.TARGET_DIRTY]: Code.FailedPrecondition,
+  [ErrorReason.OPERATION_IN_PROGRESS]: Code.FailedPrecondition,
+  [ErrorReason.CONSENT_REQUIRED]: Code.FailedPrecondition,
+  [ErrorReason.WORKTREE_CHANGED]: Code.Aborted,
+  [ErrorReason.GIT_FAILED]: Code.FailedPrecondition,
+  [ErrorReason.WORKTREE_STANDALONE]: Code.FailedPrecondition,
 };
 
+/** The files that a refusal is about, and the worktree that holds them. */
+export interface Obstacle {
+  readonly directory: string;
+  readonly files: string[];
+}
+
 /** The error for a refused request. This is the one place where a reason gets its status code. */
-export function refusal(reason: ErrorReason, message: string): ConnectError {
+export function refusal(reason: ErrorReason, message: string, obstacle?: Obstacle): ConnectError {
   return new ConnectError(message, CODES[reason] ?? Code.Unknown, undefined, [
-    { desc: ErrorDetailSchema, value: { reason } },
+    { desc: ErrorDetailSchema, value: { reason, ...obstacle } },
   ]);
 }
 
@@ -49,4 +69,10 @@ export function errorReason(error: unknown): ErrorReason {
 /** An error's cause in words, without its status code. */
 export function errorMessage(error: unknown): string {
   return ConnectError.from(error).rawMessage;
+}
+
+/** The files and worktree that an error names. Both are empty if it names none. */
+export function errorObstacle(error: unknown): Obstacle {
+  const { directory = "", files = [] } = ConnectError.from(error).findDetails(ErrorDetailSchema)[0] ?? {};
+  return { directory, files };
 }
