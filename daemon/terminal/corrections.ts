@@ -1,6 +1,7 @@
 // Where xterm.js departs from xterm, or does unbounded work. A handler that returns false lets
 // xterm.js's own run after it.
 
+import { MAX_CURSOR_SHAPE } from "./modes.js";
 import type { Buffer, Core, CursorMove, Line, Params } from "./xterm-internals.js";
 
 /** xterm's largest parameter. */
@@ -55,7 +56,7 @@ function correctCounts(core: Core): void {
       });
     }
   };
-  clamp("LMT", () => screen.rows);
+  clamp("LM", () => screen.rows);
   clamp("IZ", () => screen.cols);
   clamp("b", () => Math.min(screen.cols * screen.rows, MAX_REPEATS));
   parser.registerCsiHandler({ final: "S" }, ({ params }) => {
@@ -64,6 +65,24 @@ function correctCounts(core: Core): void {
     for (let i = 0; i < count; i++) screen.scroll(core.eraseAttributes());
     return true;
   });
+  // xterm.js leaves the new rows without the pen's background.
+  parser.registerCsiHandler({ final: "T" }, ({ params }) => {
+    const buffer = buffers.active;
+    const { lines, ybase, scrollTop, scrollBottom } = buffer;
+    for (let row = scrollBottom; row >= scrollTop; row--) {
+      const from = row - (params[0] || 1);
+      lines.set(
+        ybase + row,
+        from < scrollTop ? buffer.getBlankLine(core.eraseAttributes()) : lines.get(ybase + from),
+      );
+    }
+    core.handler.markRangeDirty(scrollTop, scrollBottom);
+    return true;
+  });
+  parser.registerCsiHandler(
+    { intermediates: " ", final: "q" },
+    ({ params }) => (params[0] as number) > MAX_CURSOR_SHAPE,
+  );
 }
 
 function correctErasing(core: Core): void {
@@ -165,6 +184,7 @@ function correctResets({ parser, handler, service, options, buffers, screen }: C
     pen.fg = pen.bg = 0;
     pen.extended = pen.extended.clone();
     pen.extended.underlineStyle = pen.extended.underlineColor = pen.extended.urlId = 0;
+    service.decPrivateModes.origin = false;
     buffers.active.scrollTop = 0;
     buffers.active.scrollBottom = screen.rows - 1;
     return false;

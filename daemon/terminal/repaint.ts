@@ -56,10 +56,11 @@ export function repaint({ parts, title }: AnyEmulator): Uint8Array {
   const line = active.lines.get(active.ybase + active.y);
   const row = active.y - (set.includes(ORIGIN) ? active.scrollTop : 0);
   // REP repeats a character only if nothing has come after it, so that one is written last.
-  const repeatable =
-    core.parser.precedingJoinState !== 0 && ansi.length === 0 ? widthBeforeCursor(active) : 0;
+  const width = core.parser.precedingJoinState !== 0 && ansi.length === 0 ? widthBeforeCursor(active) : 0;
+  const pen = penStyle(core.handler.getAttrData());
+  const repeatable = width > 0 && changeStyle(pen, cellStyle(line, active.x - width)) === "" ? width : 0;
   painter.place(line, row, active.x - repeatable);
-  painter.use(penStyle(core.handler.getAttrData()));
+  painter.use(pen);
   painter.add(selectCharsets(charsetsOf(core)));
   for (const mode of ANSI_MODES.keys()) painter.add(`${CSI}${mode}${ansi.includes(mode) ? "h" : "l"}`);
   if (!set.includes(SYNCHRONIZED)) painter.add(`${CSI}?2026l`);

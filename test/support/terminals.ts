@@ -1,0 +1,31 @@
+// Emulators for tests, and a dump of their state that shares no code with the snapshot.
+
+import xterm from "@xterm/headless";
+import { createEmulator, type Emulator, terminalOptions } from "../../daemon/terminal/emulator.js";
+import { readScreen } from "../../daemon/terminal/read-screen.js";
+import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
+
+export type TestEmulator = Emulator & { answers: string[]; copied: string[]; send(text: string): void };
+
+/** An emulator set up as the host's. */
+export function hostEmulator(cols = 20, rows = 6, scrollback?: number, theme = Theme.DARK): TestEmulator {
+  const answers: string[] = [];
+  const copied: string[] = [];
+  const terminal = new xterm.Terminal({ ...terminalOptions(cols, rows), ...(scrollback && { scrollback }) });
+  const emulator = createEmulator(terminal, {
+    answers: { theme, reply: (text) => answers.push(text) },
+    onClipboard: (text) => copied.push(text),
+  });
+  return Object.assign(emulator, {
+    answers,
+    copied,
+    send: (text: string) => emulator.write(Buffer.from(text)),
+  });
+}
+
+export function read(emulator: Emulator, request: Partial<Parameters<typeof readScreen>[1]> = {}) {
+  const reading = readScreen(emulator, { joinWrapped: false, styled: false, historyOnly: false, ...request });
+  for (let step = reading.next(); ; step = reading.next()) if (step.done) return step.value;
+}
+
+export const ALL_HISTORY: any = { start: 0 };

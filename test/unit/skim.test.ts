@@ -1,0 +1,126 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { skim } from "../../daemon/terminal/skim.js";
+import { dumpTerminal } from "../support/dump-terminal.js";
+import { captures, output, RUNS, sgr, size, text } from "../support/terminal-streams.js";
+import { hostEmulator } from "../support/terminals.js";
+
+/** Feeds one emulator by skimming and one by parsing, and returns the share of the bytes that was never parsed. */
+function compare(cols: number, rows: number, scrollback: number | undefined, ...backlogs: Buffer[]): number {
+  const [skimmed, parsed] = [hostEmulator(cols, rows, scrollback), hostEmulator(cols, rows, scrollback)];
+  const { write } = skimmed;
+  let written = 0;
+  skimmed.write = (bytes) => {
+    written += bytes.length;
+    write(bytes);
+  };
+  const events = [skimmed, parsed].map(({ terminal }) => {
+    const seen: string[] = [];
+    terminal.onBell(() => seen.push("bell"));
+    terminal.onTitleChange((title) => seen.push(title));
+    return seen;
+  });
+  let rest = Buffer.alloc(0);
+  for (const backlog of backlogs) {
+    parsed.write(backlog);
+    rest = Buffer.concat([rest, backlog]);
+    rest = rest.subarray(skim(skimmed, rest));
+  }
+  skimmed.write(rest);
+  expect(dumpTerminal(skimmed)).toEqual(dumpTerminal(parsed));
+  expect([skimmed.answers, skimmed.copied, events[0]]).toEqual([parsed.answers, parsed.copied, events[1]]);
+  return 1 - written / Buffer.concat(backlogs).length;
+}
+
+describe("skips most of a flood, and ends as a full parse does", () => {
+  const frame = (n, row) =>
+    `\x1b[${row + 1};1H\x1b[38;2;${n % 256};9;${row}m${n} │ ${"x".repeat((n + row) % 30)}\x1b[K`;
+  test.each<[string, (n: number) => string]>([
+    ["numbers", (n) => `${n}\r\n`],
+    [
+      "colours that are never reset",
+      (n) => `\x1b[3${n % 7}m${n % 999 === 0 ? "\x1b[1m" : ""}line ${n}\x1b[K\r\n`,
+    ],
+    ["a coloured diff", (n) => `\x1b[32m+\x1b[m\x1b[32m\tconst a${n} = "©";\x1b(B\x1b[m\r\n`],
+    ["mixed scripts", (n) => `${n} héllo 漢字 🚀 e\u0301 ${"ж".repeat(n % 50)}\r\n`],
+    ["links", (n) => `\x1b]8;;file:///${n}\x1b\\file ${n}\x1b]8;;\x1b\\\r\n`],
+    ["lines with some titles", (n) => `${n % 500 === 0 ? `\x1b]0;${n}\x07\x07` : ""}line ${n}\r\n`],
+    ["one endless line", (n) => `${n},`],
+    ["one endless line of wide characters", (n) => `漢字${n % 7 === 0 ? "é" : ""}`],
+    ["line feeds alone", (n) => `${n}\n`],
+    ["a progress bar", (n) => `\r\x1b[32m${"█".repeat(n % 20).padEnd(20)}\x1b[0m ${n}`],
+    ["a progress bar with an emoji", (n) => `\r🚀 ${n}\x1b[K`],
+    ["a status line under a log", (n) => `\x1b[1A\x1b[2K\x1b[Glog ${n}\r\nstatus ${n}\r\n`],
+    ["repaints", (n) => `\x1b[?2026h${[0, 1, 2, 3, 4, 5].map((row) => frame(n, row)).join("")}\x1b[?2026l`],
+  ])("%s", (_, piece) => {
+    let flood = "$ run\r\n\x1b[?2004l\x1b[6n";
+    for (let n = 0; flood.length < 300_000; n++) flood += piece(n);
+    const bytes = Buffer.from(flood);
+    expect(compare(40, 8, 100, bytes.subarray(0, 150_001), bytes.subarray(150_001))).toBeGreaterThan(0.8);
+  });
+
+  test("with the real scrollback", () => {
+    const lines = Array.from({ length: 100_000 }, (_, n) => `\x1b[3${n % 7}m${n}\r\n`);
+    expect(compare(10, 5, undefined, Buffer.from(lines.join("")))).toBeGreaterThan(0.85);
+  });
+});
+
+test.each(captures())("equals a full parse of $name, repeated", ({ cols, rows, bytes }) => {
+  compare(cols, rows, 50, bytes, bytes, bytes);
+});
+
+describe("equals a full parse of generated floods", () => {
+  const csi = (finals: string) =>
+    fc
+      .tuple(fc.nat(9), fc.constantFrom(...finals))
+      .map(([count, final]) => `\x1b[${count % 4 || count}${final}`);
+  const inRow = fc.oneof(
+    text,
+    text,
+    sgr,
+    csi("KKXCDG"),
+    fc.constantFrom("\r", "\t", "\b", "\x1b(0", "\x1b(B", "\x1b[?25l", "\x1b[?25h", "\x1b[K"),
+  );
+  const link = text.map((label) => `\x1b]8;;http://a.test\x07${label}\x1b]8;;\x07`);
+  const jump = fc.tuple(fc.nat(4), fc.nat(9)).map(([row, col]) => `\x1b[${row};${col}H`);
+  const short = fc.constantFrom("a", "bc", "é", "漢", "e\u0301", "\x1b[K", "\x1b[2K", "\x1b[X", "\t", "\b");
+
+  test.each([
+    ["lines", fc.oneof(inRow, inRow, link, fc.constantFrom("\r\n", "\r\n", "\n"))],
+    ["long lines", fc.oneof(text, sgr, fc.constant("\t"))],
+    ["moves", fc.oneof(inRow, inRow, csi("ABJd"), jump, fc.constant("\n"))],
+    ["repaints", fc.tuple(jump, sgr, fc.oneof(short, csi("JKD")), short).map((parts) => parts.join(""))],
+  ])("of %s", (_, piece) => {
+    // A flood draws on a few pieces, with any other output before it, after it and in its middle.
+    const anything = fc.array(output, { maxLength: 4 }).map((pieces) => Buffer.concat(pieces));
+    const pieces = fc.array(piece, { minLength: 2, maxLength: 12 });
+    let skips = 0;
+    fc.assert(
+      fc.property(
+        size,
+        pieces,
+        anything,
+        anything,
+        anything,
+        fc.nat(),
+        (grid, some, before, amid, after, seed) => {
+          let state = seed;
+          const random = (limit: number) => {
+            state = (Math.imul(state, 1_103_515_245) + 12_345) >>> 0;
+            return Math.floor((state / 2 ** 32) * limit);
+          };
+          // Some pieces come rarely, so that what they leave behind has to last.
+          const pick = () =>
+            some[random(300) === 0 ? random(some.length) : random(Math.ceil(some.length / 2))];
+          const flood = () => Buffer.from(Array.from({ length: 1000 + random(3000) }, pick).join(""));
+          const bytes = Buffer.concat([before, flood(), amid, flood(), after]);
+          const cut = random(bytes.length);
+          if (compare(grid.cols + 4, grid.rows + 2, 12, bytes.subarray(0, cut), bytes.subarray(cut)) > 0.2)
+            skips++;
+        },
+      ),
+      { seed: 5, numRuns: 60 * RUNS, endOnFailure: true },
+    );
+    expect(skips).toBeGreaterThan(10 * RUNS);
+  });
+});
