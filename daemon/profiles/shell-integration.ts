@@ -69,12 +69,11 @@ function bash({ file, args, env }: ShellStart, secret: string, places: ShellPlac
 }
 
 function zsh({ args, env }: ShellStart, secret: string, places: ShellPlaces): ReturnType<Integration> {
-  const known = /^(-[defilsuvx]+|--(login|interactive|no-?rcs|no-?global-?rcs))$/;
-  if (
-    !args.every((arg, at) => known.test(arg) || /^[-+]o$/.test(arg) || /^[-+]o$/.test(args[at - 1] ?? ""))
-  ) {
-    return undefined;
-  }
+  const known = /^(-[defilsuvx]+|[-+]o|--(login|interactive|no-?rcs|no-?global-?rcs))$/;
+  // These options, given by name, decide whether zsh reads the script at all.
+  const isOption = (arg: string, at: number): boolean =>
+    /^[-+]o$/.test(args[at - 1] ?? "") && !/rcs|privileged/i.test(arg);
+  if (!args.every((arg, at) => known.test(arg) || isOption(arg, at))) return undefined;
   // With -f zsh would skip the script too, so the script sets that option itself.
   const kept = args
     .map((arg) => (/^-\w+$/.test(arg) ? arg.replaceAll("f", "") : arg))

@@ -33,6 +33,8 @@ const DELETE: number = 0x7f;
 const IDLE_WHEN_EMPTY: ReadonlySet<number> = new Set([0x01, 0x04, 0x05, 0x0b, 0x0c]);
 /** The body of a focus report, or of a mouse report in the SGR or urxvt encoding. */
 const REPORT: RegExp = /^(?:[IO]|<[\d;]+[Mm]|\d+;\d+;\d+M)$/;
+/** Shift+Tab, Page Up and Page Down, with which an agent changes its mode or scrolls. */
+const AGENT_VIEW_KEY: RegExp = /^(?:Z|[56]~)$/;
 /** Editors disagree on how much of such a cluster one Backspace removes. */
 const ENDS_IN_CLUSTER: RegExp = /(?:\p{M}|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d.?)$/u;
 /** They also disagree on whether punctuation ends a word. */
@@ -173,6 +175,7 @@ export class InputTracker {
     else if (this.#pasting) this.#known = false;
     // The oldest mouse encoding, in which three raw bytes follow.
     else if (body === "M") this.#state = "mouse";
+    else if (this.#agent && this.#length === 0 && AGENT_VIEW_KEY.test(body)) return;
     else if (!REPORT.test(body)) this.#known = false;
   }
 

@@ -56,7 +56,10 @@ function view(sessionId: string) {
         .join("\n")
         .trimEnd();
     },
-    close: () => (abort.abort(), following),
+    close() {
+      abort.abort();
+      return following;
+    },
   };
 }
 

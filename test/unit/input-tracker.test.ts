@@ -75,11 +75,12 @@ test("reset forgets a line, a paste and a half sequence", () => {
   expect(commands(["cls\r"], tracker)).toEqual(["cls"]);
 });
 
-test("for an agent, ESC CR is a line break and Esc alone is a key", () => {
+test("for an agent, ESC CR is a line break and Esc or Shift+Tab edits no empty line", () => {
   const agent = () => new InputTracker({ agent: true });
   expect(commands(["one\x1b\r/clear\r"], agent())).toEqual(["one\n/clear"]);
   expect(commands(["\x1b", "/clear\r"], agent())).toEqual(["/clear"]);
   expect(commands(["\x1b", "[A/clear\r"], agent())).toEqual([undefined]);
+  expect(commands(["\x1b[Z", "plan it\r", "/c\x1b[Z\r"], agent())).toEqual(["plan it", undefined]);
   expect(commands(["\x1b", "clear\r"])).toEqual([undefined]);
 });
 

@@ -183,6 +183,7 @@ describe("the executable", () => {
       "bash --version",
       "bash --posix",
       "zsh -ic x",
+      "zsh -o norcs",
       "fish x",
       "dash",
     ].map((line) => [line, false] as const),

@@ -97,7 +97,7 @@ __troupe_prompt() {
 __troupe_hook() {
   if [[ -n ${bash_preexec_imported-}${__bp_imported-} ]]; then
     # bash-preexec owns PROMPT_COMMAND, and would take a hook after its own for a command.
-    if [[ " ${precmd_functions[*]-} " != *" __troupe_prompt "* ]]; then
+    if [[ ${precmd_functions[*]-} != *__troupe_prompt* ]]; then
       precmd_functions=(__troupe_finished ${precmd_functions[@]+"${precmd_functions[@]}"} __troupe_prompt)
       if ((__troupe_version < 404)); then preexec_functions+=(__troupe_started); fi
     fi
@@ -155,10 +155,11 @@ if [[ $__troupe_read != nothing && -r $__troupe_rcfile ]]; then
 fi
 unset __troupe_read __troupe_rcfile
 
-__troupe_hook
+# This fails, and leaves the shell without marks, where PROMPT_COMMAND is read-only.
+__troupe_hook 2>/dev/null
 if ((__troupe_version < 404)) && [[ -z ${bash_preexec_imported-}${__bp_imported-} ]]; then
   # The user's own trap runs after ours. Passing $_ on keeps its value.
   eval "__troupe_trap=($(trap -p DEBUG))"
-  trap -- '{ __troupe_debug "$_" && : "$_"; } >/dev/tty 2>/dev/null'$'\n'"${__troupe_trap[2]-}" DEBUG
+  trap -- '{ __troupe_debug "$_" && : "$_"; } >/dev/tty 2>/dev/null'$'\n'"${__troupe_trap[2]-: \"\$_\"}" DEBUG
   unset __troupe_trap
 fi
