@@ -51,7 +51,7 @@ export function stepEffect(step: Step): string {
   if (entered) return left ? `${left} → ${entered}` : `started in ${entered}`;
   if (outcome === StepOutcome.MOVED) return step.event === "xstate.init" ? "resumed" : "stopped";
   const actions = step.transitions.flatMap((transition) => transition.actions).join(", ");
-  if (outcome === StepOutcome.REFUSED) return actions ? `refused: ${actions}` : "refused";
+  if (outcome === StepOutcome.REFUSED) return `refused: ${actions || "no transition"}`;
   return actions ? `handled: ${actions}` : "handled";
 }
 
@@ -62,6 +62,7 @@ export function transitionLabel({ event, guard, actions }: ChartTransition): str
 
 export function valueText(value: JsonValue | undefined): string {
   if (value === null || value === undefined) return "none";
+  if (Array.isArray(value)) return `[${value.map(valueText).join(" ")}]`;
   return typeof value === "object" ? `{${fieldsText(value as JsonObject)}}` : String(value);
 }
 

@@ -81,7 +81,9 @@ function invokeName(node: AnyStateNode, id: string): string {
 /** The name under which setup() declared an action or guard. An inline one has none. */
 function declaredName(reference: unknown): string | undefined {
   if (typeof reference === "string") return reference;
-  return typeof reference === "object" ? (reference as { type: string }).type : undefined;
+  if (typeof reference !== "object") return undefined;
+  const { type, params } = reference as { type: string; params?: unknown };
+  return typeof params === "string" ? `${type}(${params})` : type;
 }
 
 function actionNames(actions: readonly unknown[]): string[] {

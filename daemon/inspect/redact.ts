@@ -36,8 +36,12 @@ function redactValue(key: string, value: unknown, depth: number): JsonValue {
   }
   if (typeof value !== "object") return `‹${typeof value}›`;
   if (ArrayBuffer.isView(value)) return sized(value.byteLength, "byte");
-  // A list of numbers could be bytes, so a list shows only its length.
-  if (Array.isArray(value)) return sized(value.length, "item");
+  if (Array.isArray(value)) {
+    // Numbers could be bytes and strings could be lines, so only a short list of records is shown.
+    const records =
+      value.length <= MAX_ITEMS && depth < MAX_DEPTH && value.every((item) => typeof item === "object");
+    return records ? value.map((item) => redactValue(key, item, depth + 1)) : sized(value.length, "item");
+  }
   if (Object.getPrototypeOf(value) !== Object.prototype || depth >= MAX_DEPTH) return "‹object›";
   return redact(value, depth + 1);
 }

@@ -79,6 +79,12 @@ function table(chart: Chart, top: ChartState): string {
       ];
     });
   if (rows.length === 0) return "";
-  const header = [["In", "On", "To", "Meaning"], Array(4).fill("---")];
-  return [...header, ...rows].map((cells) => `| ${cells.join(" | ")} |\n`).join("");
+  // Aligned as the formatter would, so that it leaves the file alone.
+  const header = ["In", "On", "To", "Meaning"];
+  const widths = header.map((_, column) =>
+    Math.max(3, ...[header, ...rows].map((row) => row[column]!.length)),
+  );
+  return [header, widths.map((width) => "-".repeat(width)), ...rows]
+    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column]!)).join(" | ")} |\n`)
+    .join("");
 }

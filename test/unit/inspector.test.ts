@@ -90,9 +90,9 @@ describe("steps", () => {
     expect(steps.map((step) => [step.event, StepOutcome[step.outcome], stepEffect(step)])).toEqual([
       ["xstate.init", "MOVED", "started in shut"],
       ["knock", "HANDLED", "handled: count"],
-      ["close", "REFUSED", "refused"],
+      ["close", "REFUSED", "refused: no transition"],
       ["enter", "REFUSED", "refused: refuseEntry"],
-      ["pick", "REFUSED", "refused"],
+      ["pick", "REFUSED", "refused: no transition"],
       ["open", "MOVED", "shut → wide"],
     ]);
     expect(steps[1]).toMatchObject({ context: { knocks: 1 }, replaced: { knocks: 0 } });
@@ -267,6 +267,7 @@ describe("redaction", () => {
       sessionId: "3f2a-77",
       kind: "copy",
       selection: { id: 3, length: 12 },
+      attempts: [{ id: "a1" }],
       on: true,
       ending: null,
     };
@@ -281,6 +282,8 @@ describe("redaction", () => {
       command: "MARKED",
       reason: "cannot open /home/MARKED",
       bytes: Buffer.from("MARKED"),
+      lines: ["MARKED", ["MARKED"]],
+      nested: [["MARKED"]],
       codes: [...Buffer.from("MARKED")],
       env: { kind: "MARKED" },
       variables: { MARKED_KEY: "MARKED" },

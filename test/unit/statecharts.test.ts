@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { and, createActor, createMachine, not, or, setup, stateIn } from "xstate";
 import { describeChart } from "../../daemon/inspect/chart.js";
 import { transitionLabel } from "../../proto/actor-view.js";
+import { CHAR_WIDTH } from "../../web/inspector/chart-graph.js";
 import { extentOf, layOut, type Rect } from "../../web/inspector/chart-layout.js";
 import { machineConfig, stateValue } from "../../web/inspector/stately.js";
 import { MACHINES } from "../support/machines.js";
@@ -99,6 +100,11 @@ describe.each([...MACHINES, exotic].map((machine) => [machine.id, machine] as co
     for (const { id, points } of arrows) {
       const [source, target] = id.split(">").map((end) => boxes.find((box) => box.id === end)!);
       expect([id, touches(source!, points[0]!), touches(target!, points.at(-1)!)]).toEqual([id, true, true]);
+    }
+    for (const box of boxes) {
+      expect(box.width, box.id).toBeGreaterThan(
+        Math.max(0, ...box.lines.map(({ text }) => text.length * CHAR_WIDTH)),
+      );
     }
     const solid = [...boxes.filter(({ leaf }) => leaf), ...arrows.flatMap(({ label }) => label ?? [])];
     expect(solid.filter((a) => solid.some((b) => a !== b && overlap(a, b)))).toEqual([]);

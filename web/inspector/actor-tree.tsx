@@ -1,10 +1,11 @@
 import type { ReactElement } from "react";
 import { STATUS_WORDS, shortName, treeRows } from "../../proto/actor-view.js";
-import { type Actor, ActorStatus } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { type Actor, ActorStatus, type Chart, StateKind } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { type History, isWithin } from "./history.js";
 import { useList } from "./use-list.js";
 
 interface ActorTreeProps {
-  readonly actors: readonly Actor[];
+  readonly history: History;
   /** Empty for all actors. */
   readonly selectedId: string;
   onSelect(id: string): void;
@@ -13,7 +14,8 @@ interface ActorTreeProps {
 /** Under each parent. The timeline still has the steps of the older ones. */
 const ENDED_SHOWN: number = 2;
 
-export function ActorTree({ actors, selectedId, onSelect }: ActorTreeProps): ReactElement {
+export function ActorTree({ history, selectedId, onSelect }: ActorTreeProps): ReactElement {
+  const actors = [...history.actors.values()];
   const ended = actors.filter(({ status }) => status !== ActorStatus.ACTIVE);
   const isRecent = (actor: Actor): boolean =>
     ended
@@ -48,10 +50,19 @@ export function ActorTree({ actors, selectedId, onSelect }: ActorTreeProps): Rea
           <span className="actor-states">
             {actor.status === ActorStatus.FAILED
               ? STATUS_WORDS[actor.status]
-              : actor.states.map((state) => state.split(".").at(-1)).join(" ")}
+              : summary(actor, history.charts.get(actor.machine))}
           </span>
         </div>
       ))}
     </div>
   );
+}
+
+/** An actor's state in a few words: of parallel regions, only those that have left their first state. */
+function summary({ states }: Actor, chart: Chart | undefined): string {
+  const compound = new Set(chart?.states.flatMap(({ id, kind }) => (kind === StateKind.COMPOUND ? id : [])));
+  const later =
+    chart?.states.filter(({ parentId, initial }) => compound.has(parentId as string) && !initial) ?? [];
+  const notable = states.filter((leaf) => later.some(({ id }) => isWithin(leaf, id)));
+  return (notable.length > 0 ? notable : states).map((leaf) => leaf.split(".").at(-1)).join(", ");
 }

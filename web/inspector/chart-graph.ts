@@ -14,6 +14,9 @@ export const LINE_HEIGHT: number = 16;
 export const TITLE_HEIGHT: number = 28;
 export const INSET: number = 10;
 
+/** The width of the frame that a chart usually gets, over its height. */
+export const ASPECT_RATIO: number = 1.7;
+
 /** One line of text, and the transition that it belongs to, if any. */
 export interface Line {
   readonly text: string;
@@ -40,7 +43,7 @@ export interface GraphEdge extends ElkExtendedEdge {
 
 const LAYERED: LayoutOptions = {
   "elk.algorithm": "layered",
-  "elk.direction": "RIGHT",
+
   "elk.edgeRouting": "ORTHOGONAL",
   "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
   "elk.layered.nodePlacement.strategy": "NETWORK_SIMPLEX",
@@ -52,15 +55,18 @@ const LAYERED: LayoutOptions = {
   "elk.spacing.edgeLabel": "3",
 };
 
+/** A label beside an arrow could be read as its neighbour's. */
+const ON_THE_ARROW: LayoutOptions = { "elk.edgeLabels.inline": "true" };
+
 /** Parallel regions with no arrow between them are packed into the shape of a wide panel. */
 const PACKED: LayoutOptions = {
   "elk.algorithm": "rectpacking",
   "elk.hierarchyHandling": "SEPARATE_CHILDREN",
-  "elk.aspectRatio": "1.9",
+  "elk.aspectRatio": String(ASPECT_RATIO),
   "elk.spacing.nodeNode": "12",
 };
 
-export function chartGraph(chart: Chart): GraphNode {
+export function chartGraph(chart: Chart, direction: "RIGHT" | "DOWN"): GraphNode {
   const nodes = new Map(chart.states.map((state) => [state.id, stateNode(chart, state)]));
   const node = (id: string): GraphNode => nodes.get(id) as GraphNode;
   const lineage = (id: string | undefined): string[] =>
@@ -86,7 +92,15 @@ export function chartGraph(chart: Chart): GraphNode {
     edge.transitions.push(transition);
     const lines = edge.transitions.flatMap(arrowLines);
     // ELK skips a label that has no text.
-    edge.labels = [{ text: id, lines, width: widthOf(lines) + 6, height: lines.length * LINE_HEIGHT }];
+    edge.labels = [
+      {
+        text: id,
+        lines,
+        width: widthOf(lines) + 6,
+        height: lines.length * LINE_HEIGHT + 2,
+        layoutOptions: ON_THE_ARROW,
+      },
+    ];
   }
 
   for (const { id, parentId, initial } of chart.states) {
@@ -118,10 +132,16 @@ export function chartGraph(chart: Chart): GraphNode {
     const packed = parent.state?.kind === StateKind.PARALLEL && !joined && !crossed.has(parent.id);
     const top = TITLE_HEIGHT + parent.lines.length * LINE_HEIGHT + 6;
     parent.layoutOptions = {
-      ...(packed ? PACKED : { ...LAYERED, "elk.hierarchyHandling": "INCLUDE_CHILDREN" }),
+      ...(packed
+        ? PACKED
+        : { ...LAYERED, "elk.direction": direction, "elk.hierarchyHandling": "INCLUDE_CHILDREN" }),
       "elk.padding": `[top=${top},left=12,bottom=12,right=12]`,
       "elk.nodeSize.constraints": "MINIMUM_SIZE",
-      "elk.nodeSize.minimum": `(${parent.width},${parent.height})`,
+      // Within one layered graph, ELK turns a nested box's minimum size along with the direction.
+      "elk.nodeSize.minimum":
+        direction === "DOWN" && !packed
+          ? `(${parent.height},${parent.width})`
+          : `(${parent.width},${parent.height})`,
     };
     for (const child of parent.children) arrange(child, !packed);
   }

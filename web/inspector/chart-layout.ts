@@ -1,6 +1,6 @@
 import type { ELK, ElkPoint } from "elkjs/lib/elk-api.js";
-import type { Chart, ChartTransition } from "../../proto/gen/troupe/v1/inspect_pb.js";
-import { chartGraph, type GraphNode, type Line } from "./chart-graph.js";
+import { type Chart, type ChartTransition, StateKind } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { ASPECT_RATIO, chartGraph, type GraphNode, type Line } from "./chart-graph.js";
 
 export interface Rect {
   readonly x: number;
@@ -10,7 +10,10 @@ export interface Rect {
 }
 
 export type Box = Rect &
-  Pick<GraphNode, "id" | "state" | "marker" | "title" | "lines"> & { readonly leaf: boolean };
+  Pick<GraphNode, "id" | "state" | "marker" | "title" | "lines"> & {
+    readonly leaf: boolean /** Whether it is one of a parallel state's regions. */;
+    readonly region: boolean;
+  };
 
 export interface Arrow {
   readonly id: string;
@@ -26,14 +29,34 @@ export interface Drawing {
   readonly arrows: readonly Arrow[];
 }
 
+/** Arrows that run down cross the titles of nested states, so that direction must be clearly better. */
+const DOWN_HANDICAP: number = 1.3;
+
+/** Lays the chart out both across and down, and keeps the one that can be shown larger. */
 export async function layOut(chart: Chart, elk: ELK): Promise<Drawing> {
-  const root = (await elk.layout(chartGraph(chart))) as GraphNode;
+  const across = flatten((await elk.layout(chartGraph(chart, "RIGHT"))) as GraphNode);
+  const down = flatten((await elk.layout(chartGraph(chart, "DOWN"))) as GraphNode);
+  const span = ({ bounds }: Drawing): number => Math.max(bounds.width, bounds.height * ASPECT_RATIO);
+  return span(down) * DOWN_HANDICAP < span(across) ? down : across;
+}
+
+function flatten(root: GraphNode): Drawing {
   const boxes = new Map<string, Box>();
   const arrows: Arrow[] = [];
 
   function place(node: GraphNode, origin: ElkPoint): void {
     const { id, state, marker, title, lines, children } = node;
-    const box = { ...shifted(node, origin), id, state, marker, title, lines, leaf: children.length === 0 };
+    const region = boxes.get(`state:${state?.parentId}`)?.state?.kind === StateKind.PARALLEL;
+    const box = {
+      region,
+      ...shifted(node, origin),
+      id,
+      state,
+      marker,
+      title,
+      lines,
+      leaf: children.length === 0 && !region,
+    };
     boxes.set(id, box);
     for (const child of children) place(child, box);
     for (const { id, container, sections = [], labels = [], transitions } of node.edges) {

@@ -62,7 +62,16 @@ export const ChartShapes: NamedExoticComponent<ShapesProps> = memo(
                 markerEnd={`url(#chart-head-${isLit(arrow) ? "taken" : "plain"})`}
               />
               {arrow.label && (
-                <Lines x={arrow.label.x + 3} y={arrow.label.y} lines={arrow.label.lines} lit={lit} />
+                <>
+                  <rect
+                    x={arrow.label.x}
+                    y={arrow.label.y}
+                    width={arrow.label.width}
+                    height={arrow.label.height}
+                    rx={3}
+                  />
+                  <Lines x={arrow.label.x + 3} y={arrow.label.y + 1} lines={arrow.label.lines} lit={lit} />
+                </>
               )}
             </g>
           ))}
@@ -85,7 +94,7 @@ function Marker({ box: { marker, x, y, width, height } }: { box: Box }): ReactEl
 }
 
 function State({ box, mood, lit }: { box: Box; mood: string | undefined; lit: Set<string> }): ReactElement {
-  const { state, x, y, width, height, title, lines, leaf } = box;
+  const { state, x, y, width, height, title, lines, leaf, region } = box;
   const kind = StateKind[state?.kind ?? StateKind.ATOMIC].toLowerCase();
   return (
     <g
@@ -93,6 +102,7 @@ function State({ box, mood, lit }: { box: Box; mood: string | undefined; lit: Se
       data-state={state?.id}
       data-mood={mood}
       data-leaf={leaf || undefined}
+      data-region={region || undefined}
     >
       {state?.description && <title>{state.description}</title>}
       <rect x={x} y={y} width={width} height={height} rx={CORNER} />

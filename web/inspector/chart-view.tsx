@@ -1,5 +1,5 @@
 import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type MouseEvent, type ReactElement, useMemo, useRef } from "react";
+import { type CSSProperties, type MouseEvent, type ReactElement, useMemo, useRef } from "react";
 import type { Chart, Step } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { type Drawing, extentOf } from "./chart-layout.js";
 import { ChartShapes } from "./chart-shapes.js";
@@ -42,11 +42,14 @@ function Canvas({
     const transition = step && leadingTransition(step, topic);
     return (transition && extentOf(drawing, transition)) ?? drawing.bounds;
   }, [drawing, step, topic]);
-  const { view, handlers, zoom, fit } = useCamera(frame, drawing.bounds, subject);
+  const { view, handlers, zoom, show } = useCamera(frame, drawing.bounds, subject);
 
-  function ask({ target }: MouseEvent): void {
-    const state = (target as Element).closest("[data-leaf]")?.getAttribute("data-state");
-    if (state) onAsk(state);
+  /** A click on a state asks how it was entered, and one on a box of states zooms to it. */
+  function choose({ target }: MouseEvent): void {
+    const id = (target as Element).closest("[data-state]")?.getAttribute("data-state");
+    const box = drawing.boxes.find(({ state }) => state && state.id === id);
+    if (box?.leaf && id) onAsk(id);
+    else if (box) show(box);
   }
 
   return (
@@ -60,10 +63,10 @@ function Canvas({
         aria-label={`Statechart of ${chart.id}. Arrow keys pan, plus and minus zoom, 0 fits.`}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys to pan and zoom.
         tabIndex={0}
-        onClick={ask}
+        onClick={choose}
         {...handlers}
       >
-        <svg aria-hidden="true">
+        <svg aria-hidden="true" style={{ "--scale": view.scale } as CSSProperties}>
           <g transform={`translate(${view.x} ${view.y}) scale(${view.scale})`}>
             <ChartShapes
               drawing={drawing}
@@ -77,7 +80,7 @@ function Canvas({
       <div className="chart-tools">
         <IconButton icon={ZoomOut} label="Zoom out" onClick={() => zoom(1 / ZOOM_STEP)} />
         <IconButton icon={ZoomIn} label="Zoom in" onClick={() => zoom(ZOOM_STEP)} />
-        <IconButton icon={Maximize} label="Fit the chart" onClick={fit} />
+        <IconButton icon={Maximize} label="Fit the chart" onClick={() => show(drawing.bounds)} />
       </div>
     </>
   );

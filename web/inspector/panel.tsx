@@ -84,7 +84,7 @@ export default function InspectorPanel({ transport, tabId, onClose }: InspectorP
         <IconButton icon={X} label="Close inspector" onClick={onClose} />
       </div>
       <div className="inspector-body">
-        <ActorTree actors={[...history.actors.values()]} selectedId={actorId} onSelect={pick} />
+        <ActorTree history={history} selectedId={actorId} onSelect={pick} />
         {actor && <ActorFacts actor={actor} step={step} onAsk={ask} />}
         <section className="inspector-chart" aria-label="Statechart">
           {actor && chart ? (

@@ -12,7 +12,8 @@ export interface Camera {
   readonly view: View;
   readonly handlers: DOMAttributes<HTMLElement>;
   zoom(factor: number): void;
-  fit(): void;
+  /** Frames a part of the chart, at no more than its natural size. */
+  show(part: Rect): void;
 }
 
 export const ZOOM_STEP: number = 1.25;
@@ -118,5 +119,5 @@ export function useCamera(frame: RefObject<HTMLElement | null>, whole: Rect, sub
     },
   };
 
-  return { view, handlers, zoom, fit: () => show(whole) };
+  return { view, handlers, zoom, show };
 }
