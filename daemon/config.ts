@@ -109,7 +109,9 @@ export function readConfig(file: string): Config {
     source = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
     document = parse(source);
   } catch (error) {
-    if (error instanceof TomlError) throw fault(`:${error.line}`, error.message.split("\n")[0] ?? "");
+    if (error instanceof TomlError) {
+      throw fault(`:${error.line}`, `${error.message.split("\n")[0]}, at column ${error.column}`);
+    }
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") throw fault("", "is not UTF-8. Save it as UTF-8");
     if (code !== "ENOENT") throw fault("", message);

@@ -94,7 +94,7 @@ test.each([
   ["journal.session_mb = 1", "FILE:1: journal.session_mb must be a whole number from 2 to"],
   ["[server]\n[sever]\nport = 1", "FILE:2: sever is not a setting."],
   ["shell = []", "FILE:1: shell must be"],
-  ["\nshell = zsh", "FILE:2: Invalid TOML"],
+  ["\nshell = zsh", "FILE:2: Invalid TOML document: invalid value, at column 9."],
   [Buffer.from('\ufeffshell = "zsh"', "utf16le"), "FILE: is not UTF-8."],
 ])("%j is refused with its place", (content, message) => {
   expect(fault(content)).toContain(message);
