@@ -3,15 +3,16 @@
 
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import type { Terminal } from "@xterm/headless";
-import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { ClearScope, type MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { type Colors, colorCommand, installColors } from "./colors.js";
 import { type ControlStrings, installControlStrings } from "./control-strings.js";
 import { clearScrollback, installCorrections } from "./corrections.js";
 import { installLinks } from "./links.js";
+import { PromptFollower } from "./prompt.js";
 import { installQueries } from "./queries.js";
-import { installReflow, type Prompt } from "./reflow.js";
+import { installReflow } from "./reflow.js";
 import { installSavedCursors, type SavedCursors } from "./saved-cursor.js";
 import { themeColor } from "./theme.js";
 import { installUnhandled } from "./unhandled.js";
@@ -79,7 +80,7 @@ export interface Parts {
   readonly saved: SavedCursors;
   readonly colors: Colors;
   readonly strings: ControlStrings;
-  readonly prompt: Prompt;
+  readonly prompt: PromptFollower;
   readonly unhandled: Map<string, number>;
   /** The first bytes of a character. xterm.js's decoder loses some characters that it gets in pieces. */
   partial: Uint8Array;
@@ -116,7 +117,7 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
     reply(`\x1b]${colorCommand(slot, rgb)}${strings.terminator}`);
   });
   const saved = installSavedCursors(core);
-  const prompt = followPrompt(core);
+  const prompt = new PromptFollower(core);
   installReflow(core, saved, prompt);
   handler.registerOscHandler(52, (data) => {
     const text = onClipboard && !parts.replaying ? clipboardText(data) : undefined;
@@ -142,6 +143,7 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
       return core.titles()[0].at(-1) as string;
     },
     write(bytes): void {
+      if (prompt.current && bytes.length > 0) prompt.current.textCursor = undefined;
       parsing = true;
       try {
         for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
@@ -173,28 +175,12 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
       // Leaving the alternate buffer restores this one.
       if (buffers.active !== normal) saved.normal = { ...saved.normal, row: 0, col: 0 };
       else parser.precedingJoinState = 0;
-      prompt.row &&= 0;
+      prompt.current &&= { kind: prompt.current.kind, row: 0 };
       core.redraw();
     },
-    mark(kind): void {
-      const atPrompt = kind === MarkKind.PROMPT || kind === MarkKind.COMMAND;
-      prompt.row = atPrompt && buffers.active === buffers.normal ? buffers.normal.y : undefined;
-    },
+    mark: (kind) => prompt.mark(kind),
     dispose: () => terminal.dispose(),
   };
-}
-
-/** Keeps the prompt's row on its text while the screen scrolls, until it leaves at the top. */
-function followPrompt({ screen, buffers }: Core): Prompt {
-  const prompt: Prompt = { row: undefined };
-  const scroll = screen.scroll.bind(screen);
-  screen.scroll = (fill, wrapped) => {
-    if (prompt.row !== undefined && buffers.active === buffers.normal) {
-      prompt.row = prompt.row > 0 ? prompt.row - 1 : undefined;
-    }
-    scroll(fill, wrapped);
-  };
-  return prompt;
 }
 
 function boundTitles({ handler }: Core): void {

@@ -1,6 +1,7 @@
 // Resizing without loss. xterm.js either cuts the cursor's line or leaves the cursor behind, and it
 // drops the rows below the cursor, so Troupe lays out the rows itself.
 
+import type { PromptFollower } from "./prompt.js";
 import { emptyRow, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
 import type { SavedCursor, SavedCursors } from "./saved-cursor.js";
 import {
@@ -20,18 +21,13 @@ import {
 
 const TAB_WIDTH: number = 8;
 
-/** Where a shell at its prompt takes the command: a row of the normal buffer's viewport. */
-export interface Prompt {
-  row: number | undefined;
-}
-
 /** A place in a buffer, counted from the top of the scrollback. */
 interface Point {
   row: number;
   col: number;
 }
 
-export function installReflow(core: Core, saved: SavedCursors, prompt: Prompt): void {
+export function installReflow(core: Core, saved: SavedCursors, prompt: PromptFollower): void {
   const { buffers } = core;
   const resize = buffers.resize.bind(buffers);
   buffers.resize = (cols, rows) => {
@@ -41,6 +37,7 @@ export function installReflow(core: Core, saved: SavedCursors, prompt: Prompt): 
     for (let col = 0; col < cols; col++) {
       if (col < oldCols ? buffers.active.tabs[col] : col % TAB_WIDTH === 0) tabs[col] = true;
     }
+    const start = prompt.redrawStart();
     const normalRows = rowsOf(normal, 0, normal.lines.length);
     const altRows = rowsOf(alt, 0, alt.lines.length);
     // With no rows to work on, xterm.js only notes the size.
@@ -48,7 +45,7 @@ export function installReflow(core: Core, saved: SavedCursors, prompt: Prompt): 
     resize(cols, rows);
     normal.scrollTop = alt.scrollTop = 0;
     buffers.active.tabs = tabs;
-    saved.normal = reflowNormal(core, normalRows, saved.normal, prompt);
+    saved.normal = reflowNormal(core, normalRows, saved.normal, prompt, start);
     cropAlternate(core, altRows);
     const { row, col } = saved.alternate;
     saved.alternate = { ...saved.alternate, row: Math.min(row, rows - 1), col: Math.min(col, cols - 1) };
@@ -67,48 +64,50 @@ function cropAlternate({ buffers: { alt }, screen: { cols, rows } }: Core, old: 
   alt.x = Math.min(alt.x, cols - 1);
 }
 
-function reflowNormal(core: Core, old: Line[], saved: SavedCursor, prompt: Prompt): SavedCursor {
+function reflowNormal(
+  core: Core,
+  old: Line[],
+  saved: SavedCursor,
+  prompt: PromptFollower,
+  start: number | undefined,
+): SavedCursor {
   const { screen, options } = core;
   const { cols, rows } = screen;
   const buffer = core.buffers.normal;
-  const cursor: Point = { row: buffer.ybase + buffer.y, col: buffer.x };
+  const { row, col } = prompt.current?.textCursor ?? { row: buffer.y, col: buffer.x };
+  const cursor: Point = { row: buffer.ybase + row, col };
   const savedAt: Point = { row: buffer.ybase + saved.row, col: saved.col };
   const top: Point = { row: buffer.ybase, col: 0 };
   const shown: Point = { row: buffer.ydisp, col: 0 };
   const scrolledBack = buffer.ydisp < buffer.ybase;
-  const command = core.buffers.active === buffer ? commandStart(old, buffer, prompt) : undefined;
-  const rowsIntoCommand = cursor.row - (command?.row ?? 0);
+  const promptAt: Point = { row: start ?? buffer.ybase + (prompt.current?.row ?? 0), col: 0 };
+  const rowsIntoCommand = buffer.ybase + buffer.y - promptAt.row;
 
   let used = old.length;
   while (used > cursor.row + 1 && usedLength(old[used - 1] as Line) === 0) used--;
   const empty = emptyRow(buffer, cols);
-  const points = [cursor, savedAt, top, shown, ...(command ? [command] : [])];
+  const points = [cursor, savedAt, top, shown, promptAt];
   const lines = rewrap(old.slice(0, used), empty, points, rows + options.scrollback);
-  // The shell will go up as many rows as the command took at the old width, and draw it again.
-  if (command) cursor.row = command.row + rowsIntoCommand;
+  const cursorRow = start === undefined ? cursor.row : promptAt.row + rowsIntoCommand;
 
   // A full screen stays full, and takes rows back from the scrollback if it must.
-  const bottom = Math.max(lines.length, cursor.row + 1);
+  const bottom = Math.max(lines.length, cursorRow + 1);
   const first = Math.max(used === old.length ? 0 : top.row, bottom - rows);
   while (lines.length < first + rows) lines.push(empty.clone());
   setRows(buffer, lines, rows, options.scrollback);
 
-  const inViewport = (point: Point): number => Math.min(Math.max(point.row - first, 0), rows - 1);
-  buffer.y = inViewport(cursor);
+  const inViewport = (at: number): number => Math.min(Math.max(at - first, 0), rows - 1);
+  buffer.y = inViewport(cursorRow);
   buffer.x = cursor.col;
   if (scrolledBack) buffer.ydisp = Math.max(0, buffer.ybase - Math.max(0, first - shown.row));
   screen.isUserScrolling = buffer.ydisp < buffer.ybase;
-  prompt.row = command && inViewport(command);
-  return { ...saved, row: inViewport(savedAt), col: savedAt.col };
-}
-
-/** The start of the line on which a shell is taking a command, unless something else has written since. */
-function commandStart(old: Line[], { ybase, x, y }: Buffer, prompt: Prompt): Point | undefined {
-  if (prompt.row === undefined || prompt.row > y) return undefined;
-  if (x === 0 && usedLength(old[ybase + y] as Line) === 0) return undefined;
-  let row = ybase + prompt.row;
-  while (row > 0 && old[row]?.isWrapped) row--;
-  return { row, col: 0 };
+  prompt.current &&= {
+    kind: prompt.current.kind,
+    row: inViewport(promptAt.row),
+    grown: cursor.row > cursorRow,
+    textCursor: start === undefined ? undefined : { row: inViewport(cursor.row), col: cursor.col },
+  };
+  return { ...saved, row: inViewport(savedAt.row), col: savedAt.col };
 }
 
 /** Wraps the rows' lines at the width of `empty`, keeps about the last `room` rows, and moves the points along. */

@@ -45,12 +45,13 @@ export function skim(emulator: AnyEmulator, bytes: Uint8Array): number {
 }
 
 /** Whether the emulator is between sequences and characters, in the modes that the proofs assume. */
-function isReady({ parts: { core, partial } }: AnyEmulator): boolean {
+function isReady({ parts: { core, partial, prompt } }: AnyEmulator): boolean {
   const { scrollTop, scrollBottom } = core.buffers.active;
   const { wraparound, reverseWraparound } = core.service.decPrivateModes;
   return (
     core.parser.currentState === GROUND &&
     partial.length === 0 &&
+    !prompt.current &&
     !core.handler.getAttrData().extended.urlId &&
     scrollBottom - scrollTop + 1 === core.screen.rows &&
     wraparound &&

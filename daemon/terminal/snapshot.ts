@@ -62,7 +62,7 @@ export function captureState({ parts }: AnyEmulator): Uint8Array {
     pendingSequence: parts.strings.pending(),
     pendingCharacter: parts.partial,
     repeatWidth: core.parser.precedingJoinState >> 1,
-    promptRow: parts.prompt.row,
+    prompt: parts.prompt.current,
     unhandled: [...parts.unhandled].map(([name, count]) => ({ name, count: BigInt(count) })),
   });
   return seal(toBinary(StateSchema, state));
@@ -134,7 +134,7 @@ export function restore(emulator: AnyEmulator, bytes: Uint8Array, history: reado
   setCharsets(core, state.charsets);
   parts.saved.normal = state.savedNormal;
   parts.saved.alternate = state.savedAlternate;
-  parts.prompt.row = state.promptRow;
+  parts.prompt.current = state.prompt;
   parts.colors.replace(new Map(Object.entries(state.colors).map(([slot, rgb]) => [Number(slot), rgb])));
   core.setTitles(state.titles, state.iconNames);
 
@@ -184,7 +184,7 @@ function checked(state: stored.State): CheckedState {
     need(onScreen(saved) && isStyle(saved?.pen) && isCharsets(saved?.charsets), "a saved cursor");
   }
   need(regionTop <= regionBottom && regionBottom < rows, "its scroll region");
-  need((state.promptRow ?? 0) < rows, "its prompt");
+  need((state.prompt?.row ?? 0) < rows && onScreen(state.prompt?.textCursor ?? state.normal), "its prompt");
   need(state.tabStops.length <= cols && state.tabStops.every((col) => col < cols), "a tab stop");
   need(isTitles(state.titles) && isTitles(state.iconNames), "a title");
   need(

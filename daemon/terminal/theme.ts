@@ -39,7 +39,7 @@ const DARK: TerminalTheme = {
   cursor: "#dde1e8",
   cursorAccent: "#14161b",
   selectionBackground: "#35507d",
-  black: "#3a3f4b",
+  black: "#4d5362",
   red: "#f0717a",
   green: "#86c77d",
   yellow: "#e3bd6d",
@@ -70,7 +70,7 @@ const LIGHT: TerminalTheme = {
   blue: "#1659c2",
   magenta: "#8a35b5",
   cyan: "#0a6d7a",
-  white: "#8a909c",
+  white: "#838996",
   brightBlack: "#5f6673",
   brightRed: "#d22f3c",
   brightGreen: "#22823a",
@@ -78,7 +78,7 @@ const LIGHT: TerminalTheme = {
   brightBlue: "#256cdb",
   brightMagenta: "#a046cc",
   brightCyan: "#0c7e8d",
-  brightWhite: "#b4b9c3",
+  brightWhite: "#a3a9b4",
 };
 
 export const THEMES: Readonly<Record<Theme, TerminalTheme>> = {

@@ -68,6 +68,7 @@ export function dumpScreen({ terminal, title, parts }: AnyEmulator, exact = fals
 export function dumpTerminal(emulator: AnyEmulator) {
   const { normal } = emulator.terminal.buffer;
   const handler = (emulator.terminal as any)._core._inputHandler;
+  const prompt = emulator.parts.prompt.current;
   const { row, col, origin } = emulator.parts.saved.alternate;
   return {
     ...dumpScreen(emulator, true),
@@ -75,7 +76,9 @@ export function dumpTerminal(emulator: AnyEmulator) {
     savedAlternate: [row, col, origin],
     titles: [[...handler._windowTitleStack], handler._iconName, [...handler._iconNameStack]],
     repeat: handler._parser.precedingJoinState >> 1,
-    prompt: emulator.parts.prompt.row ?? null,
+    prompt: prompt
+      ? [prompt.kind, prompt.row, !!prompt.grown, `${prompt.textCursor?.row},${prompt.textCursor?.col}`]
+      : null,
     unhandled: [...emulator.unhandled],
   };
 }

@@ -1,0 +1,56 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { SHELLS, startShell } from "../support/marked-shell.js";
+import { startTroupe, type Troupe } from "../support/troupe.js";
+
+let t: Troupe;
+beforeAll(async () => {
+  t = await startTroupe();
+});
+afterAll(() => t.close());
+
+const resize = (sessionId: string, cols: number) =>
+  t.client.sessions.resizeSession({ sessionId, cols, rows: 40 });
+const wrap = (line: string, cols: number) => line.match(new RegExp(`.{1,${cols}}`, "g")) ?? [];
+
+test("the cursor's line is not cut", async () => {
+  const id = await t.script("printf '%0100dEND' 0; read");
+  await t.waitText(id, "END");
+  for (const cols of [40, 120]) {
+    await resize(id, cols);
+    expect(await t.screen(id, { history: {} })).toEqual(wrap(`${"0".repeat(100)}END`, cols));
+  }
+});
+
+describe.each(SHELLS)("a long line at a prompt of %s", (name) => {
+  // At 40 columns it ends with a row, and leaves the cursor on an empty one.
+  const line = `echo ${"0".repeat(150)}END`;
+
+  test.each([
+    ["one line", []],
+    ["two lines", [`top${"-".repeat(60)}`]],
+  ])("of %s is not doubled, and hides nothing above it", async (_, header) => {
+    const prompt = [...header, "$ "].join("\\n");
+    const shell = await startShell(t, name, {
+      ".bashrc": `PS1='${prompt}'\n`,
+      ".zshrc": `PS1=$'${prompt}'\n`,
+      ".config/fish/config.fish": `set fish_greeting; function fish_prompt; printf '${prompt}'; end\n`,
+    });
+    await shell.run("echo above");
+    await t.send(shell.id, line);
+    await t.waitText(shell.id, "END");
+
+    for (const cols of [40, 120, 200, 30, 120]) {
+      const since = (await t.events(shell.id)).at(-1)!.nextOffset;
+      await resize(shell.id, cols);
+      await t.waitOutput(shell.id, "END", since);
+      // fish shortens a line of its prompt that does not fit.
+      const redrawn = header.map((text) =>
+        name === "fish" && text.length > cols ? "…".padEnd(cols, "-") : text,
+      );
+      const lines = [...header, "$ echo above", "above", ...redrawn, `$ ${line}`];
+      await expect
+        .poll(() => t.screen(shell.id, { history: {} }))
+        .toEqual(lines.flatMap((text) => wrap(text, cols)));
+    }
+  });
+});
