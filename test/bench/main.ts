@@ -1,0 +1,82 @@
+// The benchmark's command line. docs/performance.md gives the method, and says how to add a case.
+import { readdirSync } from "node:fs";
+import { constants } from "node:os";
+import { Argument, Command, Option } from "commander";
+import { type Program, requirePrograms } from "../support/programs.js";
+import { Bench, type Case } from "./bench.js";
+import { sharedBrowser } from "./browser.js";
+import { type Figure, judge } from "./figures.js";
+import { describeMachine, markdown, writeIntoDocs } from "./report.js";
+import { Scope } from "./scope.js";
+import { Workloads } from "./workloads.js";
+
+const CASES = new URL("cases/", import.meta.url);
+const known = readdirSync(CASES)
+  .filter((file) => file.endsWith(".ts"))
+  .map((file) => file.slice(0, -".ts".length))
+  .sort();
+
+const command: Command = new Command("npm run bench --")
+  .description("Times Troupe and its peers at the same work.")
+  .addArgument(new Argument("[case...]", "the cases to run; all if none").choices(known))
+  .option("--quick", "small sizes and few repeats, to see that it works")
+  .addOption(new Option("--only <contender>", "skip the peers").choices(["troupe"]))
+  .option("--json", "print JSON, with every sample")
+  .addOption(new Option("--write", "put the table into docs/performance.md").conflicts(["quick", "only"]))
+  .parse();
+const { quick = false, only, json, write } = command.opts();
+if (write && command.args.length > 0) command.error("error: --write takes a run of all cases");
+
+const programs: Program[] = only ? ["chromium"] : ["chromium", "ttyd", "tmux", "zellij"];
+requirePrograms([...programs, "git"]);
+
+const run = new Scope();
+let interrupted = false;
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  process.on(signal, () => void abandon(128 + constants.signals[signal], "Cleaning up."));
+}
+process.on("uncaughtException", (error) => void abandon(1, error));
+
+async function abandon(code: number, reason: unknown) {
+  if (interrupted) return;
+  interrupted = true;
+  console.error(reason);
+  await run.close();
+  process.exit(code);
+}
+
+const settings = {
+  quick,
+  withPeers: !only,
+  browser: sharedBrowser(await run.child()),
+  workloads: new Workloads(await run.folder()),
+};
+const figures: (Figure & { case: string })[] = [];
+const failed: string[] = [];
+
+for (const name of command.args.length > 0 ? command.args : known) {
+  if (interrupted) break;
+  const start = performance.now();
+  const scope = await run.child();
+  try {
+    const measure: Case = (await import(new URL(`${name}.ts`, CASES).href)).default;
+    for await (const figure of measure(new Bench(scope, settings))) figures.push({ case: name, ...figure });
+  } catch (error) {
+    failed.push(name);
+    if (!interrupted) console.error(`${name} failed:`, error);
+  }
+  await scope.close();
+  if (!interrupted) console.error(`${name}: ${((performance.now() - start) / 1000).toFixed(0)} s`);
+}
+await run.close();
+
+if (!interrupted) {
+  const machine = describeMachine(programs);
+  const judged = figures.map((figure) => ({ ...figure, ...judge(figure) }));
+  const table = markdown(figures, machine);
+  console.log(json ? JSON.stringify({ ...machine, quick, failed, figures: judged }) : table);
+  if (failed.length > 0) {
+    console.error(`Failed: ${failed.join(", ")}.${write ? " The docs were left as they were." : ""}`);
+    process.exitCode = 1;
+  } else if (write) writeIntoDocs(table);
+}
