@@ -1,1 +1,43 @@
-export {};
+import "@xterm/xterm/css/xterm.css";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/pane.css";
+import "./styles/dialogs.css";
+import type { Terminal } from "@xterm/xterm";
+import { createRoot } from "react-dom/client";
+import type { AnyActorRef } from "xstate";
+import { Connection } from "./link/connection.js";
+import { takeInvitation } from "./link/sign-in.js";
+import { followSettings } from "./settings.js";
+import { Workspace } from "./tabs/workspace.js";
+import { prepareWebgl } from "./terminal/webgl.js";
+import { App } from "./ui/app.js";
+import { listenForShortcuts } from "./ui/commands.js";
+
+const connection: Connection = new Connection();
+const workspace: Workspace = new Workspace(connection);
+
+function openLink(first: boolean): void {
+  const invitation = takeInvitation();
+  void connection.connect(invitation?.code);
+  if (first) void workspace.restore(invitation !== undefined);
+  if (invitation) void workspace.accept(invitation);
+}
+
+window.troupe = {
+  get terminal(): Terminal | undefined {
+    return workspace.layout.get().active?.view?.renderer.terminal;
+  },
+  get actors(): AnyActorRef[] {
+    const { tabs } = workspace.layout.get();
+    return tabs.flatMap((tab) => [tab.actor, ...(Object.values(tab.state().children) as AnyActorRef[])]);
+  },
+};
+
+openLink(true);
+addEventListener("hashchange", () => openLink(false));
+followSettings();
+listenForShortcuts(workspace);
+// The way of drawing decides a cell's width, and so the grid at which the first shell starts.
+await prepareWebgl();
+createRoot(document.getElementById("root") as HTMLElement).render(<App workspace={workspace} />);

@@ -31,7 +31,7 @@ export const clipboardAttemptMachine = setup({
   guards: {
     isPaste: ({ context }) => context.kind === "paste",
     isNativeGesture: ({ context }) => context.gesture === "native",
-    isButton: ({ context }) => context.gesture === "button",
+    needsCopyCommand: ({ context }) => context.gesture === "command",
     isFromProgram: ({ context }) => context.gesture === "program",
     isEmpty: ({ event }) => event.type === "clipboard.read" && event.length === 0,
     isTooLarge: ({ event }) =>
@@ -61,7 +61,7 @@ export const clipboardAttemptMachine = setup({
       always: [
         { guard: "isPaste", target: "reading" },
         { guard: "isNativeGesture", target: "writing.nativeEvent" },
-        { guard: "isButton", target: "writing.copyCommand" },
+        { guard: "needsCopyCommand", target: "writing.copyCommand" },
         { target: "writing.asyncClipboard" },
       ],
     },

@@ -6,7 +6,8 @@ const id = z.string().regex(/^[\w-]{0,64}$/);
 const count = z.int().nonnegative();
 
 const selection = z.object({ id: count, length: count });
-const gesture = z.enum(["native", "button", "async", "program"]);
+/** How a gesture reaches the clipboard: by its own event, by the copy command, or by the asynchronous API. */
+const gesture = z.enum(["native", "command", "async", "program"]);
 const kind = z.enum(["copy", "paste"]);
 const outcome = z.enum(["clean", "failure", "stopped", "failed", "lost", "removed"]);
 const program = z.enum(["shell", "agent", "task"]);

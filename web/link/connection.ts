@@ -1,0 +1,116 @@
+import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+import { createStore, type Store, whenStore } from "../store.js";
+import { isRejected, redeem, TOKEN_KEY } from "./sign-in.js";
+import { openSocket } from "./socket.js";
+
+/** A restarted daemon is back within a second, and a refused connection costs next to nothing. */
+const FIRST_RETRY_MS: number = 100;
+const LAST_RETRY_MS: number = 1500;
+/** For a call that breaks while the connection stands, as when the host is being restarted. */
+const CALL_RETRY_MS: number = 500;
+
+export interface ConnectionState {
+  readonly status: "connecting" | "connected" | "disconnected" | "signedOut";
+  /** The latest connection's. Its calls fail once that is lost. */
+  readonly transport?: Transport;
+}
+
+/** The page's one link to the daemon, which it keeps up. */
+export class Connection {
+  readonly state: Store<ConnectionState> = createStore<ConnectionState>({ status: "connecting" });
+  private code: string = "";
+  private busy: boolean = false;
+  private closeSocket: (() => void) | undefined;
+  private retry: number | undefined;
+  private retryMs: number = FIRST_RETRY_MS;
+
+  constructor() {
+    const connect = (): void => void this.connect();
+    addEventListener("online", connect);
+    addEventListener("pageshow", connect);
+    document.addEventListener("visibilitychange", () => document.hidden || connect());
+    addEventListener("storage", ({ key }) => key === TOKEN_KEY && connect());
+    // An open socket would leave a frozen page attached, and in charge of its sessions' size.
+    addEventListener("pagehide", () => this.closeSocket?.());
+  }
+
+  /** Connects now unless connected, after trading `code` for a token if one is given. */
+  async connect(code: string = ""): Promise<void> {
+    this.code ||= code;
+    if (this.busy) return;
+    clearTimeout(this.retry);
+    this.busy = true;
+    try {
+      if (this.code) await redeem(this.code);
+      this.code = "";
+      const token = localStorage.getItem(TOKEN_KEY);
+      if (this.closeSocket) return;
+      if (token) this.open(token);
+      else this.state.update({ status: "signedOut" });
+    } catch {
+      if (!this.closeSocket) this.retryLater();
+    } finally {
+      this.busy = false;
+    }
+  }
+
+  /**
+   * Makes a call once connected, and again whenever it breaks, until it returns or `signal` aborts.
+   * `onBreak` ends that by throwing.
+   */
+  async persist<T>(
+    signal: AbortSignal,
+    call: (transport: Transport, signal: AbortSignal) => Promise<T>,
+    onBreak?: (error: unknown) => void,
+  ): Promise<T | undefined> {
+    while (!signal.aborted) {
+      const transport = await whenStore(this.state, (now) => now.status === "connected" && now.transport);
+      if (signal.aborted) break;
+      const attempt = new AbortController();
+      try {
+        return await call(transport, AbortSignal.any([signal, attempt.signal]));
+      } catch (error) {
+        if (!signal.aborted) onBreak?.(error);
+      } finally {
+        attempt.abort();
+      }
+      if (this.state.get().status === "connected") {
+        await new Promise((resolve) => setTimeout(resolve, CALL_RETRY_MS));
+      }
+    }
+    return undefined;
+  }
+
+  private open(token: string): void {
+    let opened = false;
+    this.closeSocket = openSocket(token, {
+      opened: (transport) => {
+        opened = true;
+        this.retryMs = FIRST_RETRY_MS;
+        this.state.update({ status: "connected", transport });
+      },
+      closed: async () => {
+        this.closeSocket = undefined;
+        const rejected = !opened && (await isRejected(token));
+        if (this.closeSocket) return;
+        if (rejected && token === localStorage.getItem(TOKEN_KEY)) this.state.update({ status: "signedOut" });
+        else this.retryLater();
+      },
+    });
+  }
+
+  private retryLater(): void {
+    this.state.update({ status: "disconnected" });
+    clearTimeout(this.retry);
+    this.retry = setTimeout(() => void this.connect(), this.retryMs);
+    this.retryMs = Math.min(LAST_RETRY_MS, this.retryMs * 2);
+  }
+}
+
+/** An `onBreak` that retries only while the daemon or its host is out of reach. */
+export function throwIfRefused(error: unknown): void {
+  if (ConnectError.from(error).code !== Code.Unavailable) throw error;
+}
+
+/** For streams that last as long as the page. */
+export const FOREVER: AbortSignal = new AbortController().signal;

@@ -1,0 +1,48 @@
+export const TOKEN_KEY: string = "troupe.token";
+
+/** A daemon on the far side of a slow tunnel still answers within this. */
+const TIMEOUT_MS: number = 10_000;
+
+/** What a link's fragment asks for. */
+export interface Invitation {
+  readonly code: string;
+  readonly session: string;
+  readonly project: string;
+  readonly cwd: string;
+}
+
+/** Reads the address's fragment, and removes it so that the code stays out of the history. */
+export function takeInvitation(): Invitation | undefined {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const [code = "", session = "", project = "", cwd = ""] = ["code", "session", "project", "cwd"].map(
+    (name) => fields.get(name) ?? "",
+  );
+  if (!code && !session && !project) return undefined;
+  history.replaceState(null, "", location.pathname + location.search);
+  return { code, session, project, cwd };
+}
+
+/** Trades a code for a token. A spent code changes nothing. Throws if the daemon is out of reach. */
+export async function redeem(code: string): Promise<void> {
+  const response = await post("AccessService/RedeemLink", code);
+  if (response.ok) localStorage.setItem(TOKEN_KEY, (await response.json()).token);
+  else if (response.status !== 401) throw new Error(`the daemon answered ${response.status}`);
+}
+
+/** A browser is not told why a WebSocket was refused, so this asks with a plain call. */
+export async function isRejected(token: string): Promise<boolean> {
+  const response = await post("DaemonService/GetDaemon", token).catch(() => undefined);
+  return response?.status === 401;
+}
+
+function post(method: string, credential: string): Promise<Response> {
+  return fetch(`/troupe.v1.${method}`, {
+    method: "POST",
+    headers: {
+      "content-type": "application/json",
+      authorization: `Bearer ${encodeURIComponent(credential)}`,
+    },
+    body: "{}",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+}

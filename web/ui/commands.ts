@@ -1,0 +1,153 @@
+import { IS_MAC } from "../platform.js";
+import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settings } from "../settings.js";
+import type { Tab } from "../tabs/tab.js";
+import type { Workspace } from "../tabs/workspace.js";
+import { isComposed, shortcutLetter } from "../terminal/keys.js";
+import { NARROW, panels } from "./panels.js";
+
+/**
+ * A key pressed with Ctrl+Shift. A terminal has no encoding for these, so no program misses them.
+ * `types` holds the characters that it goes by; `code` is its place, for layouts that lack those.
+ */
+interface Shortcut {
+  readonly types: string;
+  readonly code?: string;
+  /** Cmd with this letter does the same on macOS. */
+  readonly withCmd?: true;
+}
+
+export interface Command {
+  readonly title: string;
+  readonly shortcut?: Shortcut;
+  run(workspace: Workspace): void;
+}
+
+const onTab =
+  (run: (tab: Tab, workspace: Workspace) => void): Command["run"] =>
+  (workspace) => {
+    const { active } = workspace.layout.get();
+    if (active) run(active, workspace);
+  };
+const moveBy = (step: number): Command["run"] =>
+  onTab((tab, workspace) => workspace.move(tab, workspace.layout.get().tabs.indexOf(tab) + step));
+const setting = (title: string, change: Partial<Settings>): Command => ({
+  title,
+  run: () => changeSettings(change),
+});
+
+/** Everything that the palette offers, in its order. */
+export const COMMANDS = {
+  newTerminal: {
+    title: "New terminal",
+    shortcut: { types: "`~", code: "Backquote" },
+    run: (workspace) => workspace.newTab(),
+  },
+  palette: {
+    title: "Command palette",
+    shortcut: { types: "k", withCmd: true },
+    run: () => panels.update({ dialog: "palette" }),
+  },
+  find: {
+    title: "Find in scrollback",
+    shortcut: { types: "f", withCmd: true },
+    run: onTab((tab) => {
+      tab.local.update({ searching: true });
+      document.querySelector<HTMLInputElement>(".pane.active .search input")?.select();
+    }),
+  },
+  nextTab: {
+    title: "Next tab",
+    shortcut: { types: "]}", code: "BracketRight" },
+    run: (workspace) => workspace.cycle(1),
+  },
+  previousTab: {
+    title: "Previous tab",
+    shortcut: { types: "[{", code: "BracketLeft" },
+    run: (workspace) => workspace.cycle(-1),
+  },
+  split: {
+    title: "Split or unsplit the view",
+    shortcut: { types: "\\|", code: "Backslash" },
+    run: (workspace) => workspace.toggleSplit(),
+  },
+  closeTab: {
+    title: "Close tab (its session keeps running)",
+    shortcut: { types: "x" },
+    run: onTab((tab, workspace) => workspace.close(tab)),
+  },
+  leave: {
+    title: "Move focus out of the terminal, or back",
+    shortcut: { types: "m" },
+    run: onTab((tab) => {
+      if (!document.activeElement?.closest(".xterm")) tab.focus();
+      else document.querySelector<HTMLElement>(".pane.active .actions button:enabled")?.focus();
+    }),
+  },
+  sidebar: {
+    title: "Show or hide the sidebar",
+    shortcut: { types: "b" },
+    run: () => {
+      if (NARROW.matches) panels.update({ drawer: !panels.get().drawer });
+      else changeSettings({ sidebar: !settings.get().sidebar });
+    },
+  },
+  shortcuts: {
+    title: "Keyboard shortcuts",
+    shortcut: { types: "/?", code: "Slash" },
+    run: () => panels.update({ dialog: "shortcuts" }),
+  },
+  rename: { title: "Rename tab", run: onTab((tab) => panels.update({ renaming: tab })) },
+  moveLeft: { title: "Move tab left", run: moveBy(-1) },
+  moveRight: { title: "Move tab right", run: moveBy(1) },
+  copy: { title: "Copy selection", run: onTab((tab) => tab.clipboard.copy("command")) },
+  selectAll: { title: "Select all", run: onTab((tab) => tab.view?.renderer.terminal.selectAll()) },
+  stop: { title: "Stop session", run: onTab((tab, workspace) => workspace.stop(tab.sessionId)) },
+  restart: { title: "Restart session", run: onTab((tab) => tab.send({ type: "restart.requested" })) },
+  redraw: { title: "Rebuild the terminal view", run: onTab((tab) => tab.replaceRenderer()) },
+  inspector: {
+    title: "Show or hide the inspector",
+    run: () => panels.update({ inspector: !panels.get().inspector }),
+  },
+  larger: { title: "Font size: larger", run: () => changeFontSize(1) },
+  smaller: { title: "Font size: smaller", run: () => changeFontSize(-1) },
+  usualSize: setting("Font size: default", { fontSize: DEFAULT_SETTINGS.fontSize }),
+  systemTheme: setting("Theme: follow the system", { theme: "system" }),
+  lightTheme: setting("Theme: light", { theme: "light" }),
+  darkTheme: setting("Theme: dark", { theme: "dark" }),
+  screenReaderOn: setting("Screen reader mode: on", { screenReader: true }),
+  screenReaderOff: setting("Screen reader mode: off", { screenReader: false }),
+  autoDrawing: setting("Drawing: WebGL if there is a graphics card", { drawing: "auto" }),
+  webglDrawing: setting("Drawing: WebGL always", { drawing: "webgl" }),
+  domDrawing: setting("Drawing: no WebGL", { drawing: "dom" }),
+} satisfies Record<string, Command>;
+
+export const ALL_COMMANDS: readonly Command[] = Object.values(COMMANDS);
+
+/** A command's keys as people write them, or nothing. */
+export function keysOf({ shortcut }: Command): string {
+  if (!shortcut) return "";
+  return `${IS_MAC && shortcut.withCmd ? "Cmd" : "Ctrl+Shift"}+${shortcut.types.charAt(0).toUpperCase()}`;
+}
+
+export function listenForShortcuts(workspace: Workspace): void {
+  const listener = (event: KeyboardEvent): void => {
+    const command = commandFor(event);
+    if (!command || panels.get().dialog) return;
+    event.preventDefault();
+    event.stopPropagation();
+    command.run(workspace);
+  };
+  addEventListener("keydown", listener, true);
+}
+
+function commandFor(event: KeyboardEvent): Command | undefined {
+  const { ctrlKey, shiftKey, metaKey, altKey, key, code } = event;
+  const cmd = IS_MAC && metaKey && !ctrlKey && !shiftKey;
+  if (!(cmd || (ctrlKey && shiftKey && !metaKey)) || altKey || isComposed(event)) return undefined;
+  const letter = shortcutLetter(event);
+  const typed = ALL_COMMANDS.find(({ shortcut }) => shortcut?.types.includes(letter ?? key));
+  if (cmd) return typed?.shortcut?.withCmd && typed;
+  // Ctrl with these three is a control character, wherever a layout puts them.
+  if (typed || letter || /^[_@^]$/.test(key)) return typed;
+  return ALL_COMMANDS.find(({ shortcut }) => shortcut?.code === code);
+}

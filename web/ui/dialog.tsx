@@ -1,0 +1,32 @@
+import { type ReactElement, type ReactNode, useLayoutEffect, useRef } from "react";
+import { panels } from "./panels.js";
+
+interface DialogProps {
+  readonly label: string;
+  readonly className: string;
+  readonly children: ReactNode;
+}
+
+/** Closes the open dialog now, which gives the focus back to where it was. */
+export function closeDialog(): void {
+  document.querySelector<HTMLDialogElement>("dialog.dialog")?.close();
+  panels.update({ dialog: undefined });
+}
+
+/** A modal dialog. The browser traps the focus in it. */
+export function Dialog({ label, className, children }: DialogProps): ReactElement {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => element.current?.showModal(), []);
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same.
+    <dialog
+      ref={element}
+      className={`dialog floating ${className}`}
+      aria-label={label}
+      onCancel={closeDialog}
+      onClick={({ target, currentTarget }) => target === currentTarget && closeDialog()}
+    >
+      {children}
+    </dialog>
+  );
+}

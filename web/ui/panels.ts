@@ -1,0 +1,16 @@
+import { createStore, type Store } from "../store.js";
+import type { Tab } from "../tabs/tab.js";
+
+/** What is open over and around the terminals. */
+export interface Panels {
+  readonly dialog?: "palette" | "shortcuts";
+  readonly inspector: boolean;
+  /** The sidebar at phone width, where it covers the terminal. */
+  readonly drawer: boolean;
+  readonly renaming?: Tab;
+}
+
+export const panels: Store<Panels> = createStore<Panels>({ inspector: false, drawer: false });
+
+/** The same width as in the style sheets. */
+export const NARROW: MediaQueryList = matchMedia("(max-width: 640px)");
