@@ -112,7 +112,12 @@ export function installControlStrings(
     const [, prefix, intermediates] = /^([<-?]?)(.*)$/.exec(parser.identToString(marks)) as string[];
     return `${prefix}${numbers === ";0" ? "" : numbers.slice(1)}${full}${intermediates}` || "0";
   };
-  const text = (): string => payload.map((code) => String.fromCodePoint(code)).join("");
+  const text = (): string => {
+    let result = "";
+    for (let i = 0; i < payload.length; i += MAX_PAYLOAD)
+      result += String.fromCodePoint(...payload.slice(i, i + MAX_PAYLOAD));
+    return result;
+  };
   const strings = {
     terminator: "\x1b\\",
     pending(): string {

@@ -2,7 +2,7 @@
 // drops the rows below the cursor, so Troupe lays out the rows itself.
 
 import type { PromptFollower } from "./prompt.js";
-import { emptyRow, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
+import { RowSupply, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
 import type { SavedCursor, SavedCursors } from "./saved-cursor.js";
 import {
   type Buffer,
@@ -56,9 +56,9 @@ export function installReflow(core: Core, saved: SavedCursors, prompt: PromptFol
 /** Programs repaint the alternate buffer, so it only has to keep the cursor's row. */
 function cropAlternate({ buffers: { alt }, screen: { cols, rows } }: Core, old: Line[]): void {
   const top = Math.max(0, alt.y + 1 - rows);
-  const empty = emptyRow(alt, cols);
-  const kept = old.slice(top, top + rows).map((line) => crop(line, empty));
-  while (old.length > 0 && kept.length < rows) kept.push(empty.clone());
+  const supply = new RowSupply(alt, cols);
+  const kept = old.slice(top, top + rows).map((line) => crop(line, supply));
+  while (old.length > 0 && kept.length < rows) kept.push(supply.row());
   setRows(alt, kept, rows, 0);
   alt.y -= top;
   alt.x = Math.min(alt.x, cols - 1);
@@ -85,15 +85,15 @@ function reflowNormal(
 
   let used = old.length;
   while (used > cursor.row + 1 && usedLength(old[used - 1] as Line) === 0) used--;
-  const empty = emptyRow(buffer, cols);
+  const supply = new RowSupply(buffer, cols);
   const points = [cursor, savedAt, top, shown, promptAt];
-  const lines = rewrap(old.slice(0, used), empty, points, rows + options.scrollback);
+  const lines = rewrap(old.slice(0, used), supply, points, rows + options.scrollback);
   const cursorRow = start === undefined ? cursor.row : promptAt.row + rowsIntoCommand;
 
   // A full screen stays full, and takes rows back from the scrollback if it must.
   const bottom = Math.max(lines.length, cursorRow + 1);
   const first = Math.max(used === old.length ? 0 : top.row, bottom - rows);
-  while (lines.length < first + rows) lines.push(empty.clone());
+  while (lines.length < first + rows) lines.push(supply.row());
   setRows(buffer, lines, rows, options.scrollback);
 
   const inViewport = (at: number): number => Math.min(Math.max(at - first, 0), rows - 1);
@@ -110,9 +110,9 @@ function reflowNormal(
   return { ...saved, row: inViewport(savedAt.row), col: savedAt.col };
 }
 
-/** Wraps the rows' lines at the width of `empty`, keeps about the last `room` rows, and moves the points along. */
-function rewrap(old: Line[], empty: Line, points: Point[], room: number): Line[] {
-  const cols = empty.length;
+/** Wraps the rows' lines at the supply's width, keeps about the last `room` rows, and moves the points along. */
+function rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): Line[] {
+  const cols = supply.cols;
   const reversed: Line[] = [];
   // Rows are counted from the end until their number is known.
   const moves = points.map((point) => ({
@@ -133,9 +133,9 @@ function rewrap(old: Line[], empty: Line, points: Point[], room: number): Line[]
           move.col = move.point.col;
         }
       }
-      reversed.push(crop(first, empty));
+      reversed.push(crop(first, supply));
     } else {
-      const { joined, offsets } = join(old.slice(start, end), empty);
+      const { joined, offsets } = join(old.slice(start, end), supply);
       const breaks = breakPoints(joined, cols);
       for (const move of moves) {
         if (move.point.row < start || move.point.row >= end) continue;
@@ -146,7 +146,7 @@ function rewrap(old: Line[], empty: Line, points: Point[], room: number): Line[]
       }
       for (let index = breaks.length - 1; index >= 0 && reversed.length < room; index--) {
         const from = breaks[index] as number;
-        const line = empty.clone();
+        const line = supply.row();
         copyCells(joined, from, line, 0, (breaks[index + 1] ?? joined.length) - from);
         line.isWrapped = index > 0 || first.isWrapped;
         reversed.push(line);
@@ -161,15 +161,14 @@ function rewrap(old: Line[], empty: Line, points: Point[], room: number): Line[]
 }
 
 /** One long row with the text of a wrapped line, and where each of its rows starts in it. */
-function join(rows: Line[], empty: Line): { joined: Line; offsets: number[] } {
+function join(rows: Line[], supply: RowSupply): { joined: Line; offsets: number[] } {
   const offsets = [0];
   rows.forEach((row, i) => {
     const next = rows[i + 1];
     const length = next ? wrappedLength(row, next) : Math.min(row.getTrimmedLength(), row.length);
     offsets.push((offsets[i] as number) + length);
   });
-  const joined = empty.clone();
-  setWords(joined, new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
+  const joined = supply.row(new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
   rows.forEach((row, i) => {
     copyCells(row, 0, joined, offsets[i] as number, (offsets[i + 1] as number) - (offsets[i] as number));
   });
@@ -202,14 +201,14 @@ function copyCells(source: Line, from: number, target: Line, to: number, count: 
   }
 }
 
-/** Cuts or pads a row, in place, to the width of `empty`. */
-function crop(line: Line, empty: Line): Line {
-  if (line.length === empty.length) return line;
+/** Cuts or pads a row, in place, to the supply's width. */
+function crop(line: Line, supply: RowSupply): Line {
+  if (line.length === supply.cols) return line;
   const old = wordsOf(line);
-  const words = (line.length > empty.length ? old : wordsOf(empty)).slice(0, empty.length * CELL_WORDS);
+  const words = supply.words();
+  words.set(old.length > words.length ? old.subarray(0, words.length) : old);
   const last = words.length - CELL_WORDS;
-  if (line.length < empty.length) words.set(old);
-  else if ((words[last] as number) >> WIDTH_SHIFT === 2) words[last] = EMPTY;
+  if ((words[last] as number) >> WIDTH_SHIFT === 2) words[last] = EMPTY;
   setWords(line, words);
   return line;
 }

@@ -3,7 +3,7 @@
 import { MAX_CELL_TEXT } from "./corrections.js";
 import { damaged } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
-import { usedLength } from "./rows.js";
+import { type RowSupply, usedLength } from "./rows.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, PLAIN, type Style, styleOf } from "./style.js";
 import {
   type Attributes,
@@ -167,8 +167,8 @@ export class RowWriter {
   }
 }
 
-/** Decodes exactly `count` rows, as copies of `empty`. `pen` lends its class, and is left as it is. */
-export function readRows(bytes: Uint8Array, count: number, empty: Line, pen: Attributes): Line[] {
+/** Decodes exactly `count` rows. `pen` lends its class, and is left as it is. */
+export function readRows(bytes: Uint8Array, count: number, supply: RowSupply, pen: Attributes): Line[] {
   let position = 0;
   const number = (max: number): number => {
     let value = 0;
@@ -191,7 +191,7 @@ export function readRows(bytes: Uint8Array, count: number, empty: Line, pen: Att
   let width = 1;
   let code = FIRST_CODE_POINT;
   while (rows.length < count) {
-    const line = empty.clone();
+    const line = supply.row();
     const words = wordsOf(line);
     let col = 0;
     const put = (content: number): void => {

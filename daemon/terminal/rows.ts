@@ -2,6 +2,9 @@
 
 import { type Buffer, CELL_WORDS, EMPTY, type Line, setWords, wordsOf } from "./xterm-internals.js";
 
+/** Rows in one allocation, which lives as long as any of them. */
+const BLOCK_ROWS: number = 32;
+
 export function rowsOf(buffer: Buffer, start: number, end: number): Line[] {
   return Array.from({ length: end - start }, (_, i) => buffer.lines.get(start + i));
 }
@@ -18,17 +21,36 @@ export function setRows(buffer: Buffer, rows: readonly Line[], height: number, s
   buffer.ybase = buffer.ydisp = Math.max(0, lines.length - height);
 }
 
-export function emptyWords(cols: number): Uint32Array {
-  const words = new Uint32Array(cols * CELL_WORDS);
-  for (let i = 0; i < words.length; i += CELL_WORDS) words[i] = EMPTY;
-  return words;
-}
+/** Hands out empty rows of one width. They share blocks of memory, as allocating is most of a row's cost. */
+export class RowSupply {
+  readonly cols: number;
+  private readonly model: Line;
+  private readonly blank: Uint32Array;
+  private block: Uint32Array = new Uint32Array(0);
+  private used: number = 0;
 
-/** An empty row of any width. */
-export function emptyRow(buffer: Buffer, cols: number): Line {
-  const line = buffer.getBlankLine();
-  setWords(line, emptyWords(cols));
-  return line;
+  constructor(buffer: Buffer, cols: number) {
+    this.cols = cols;
+    this.model = buffer.getBlankLine();
+    setWords(this.model, this.block);
+    this.blank = new Uint32Array(cols * CELL_WORDS * BLOCK_ROWS);
+    for (let i = 0; i < this.blank.length; i += CELL_WORDS) this.blank[i] = EMPTY;
+  }
+
+  words(): Uint32Array {
+    if (this.used === this.block.length) {
+      this.block = this.blank.slice();
+      this.used = 0;
+    }
+    this.used += this.cols * CELL_WORDS;
+    return this.block.subarray(this.used - this.cols * CELL_WORDS, this.used);
+  }
+
+  row(words: Uint32Array = this.words()): Line {
+    const line = this.model.clone();
+    setWords(line, words);
+    return line;
+  }
 }
 
 /** The number of cells up to the last that has text or a style. */

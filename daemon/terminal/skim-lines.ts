@@ -11,6 +11,8 @@ const CR: number = 0x0d;
 const C1_LEAD: number = 0xc2;
 /** A look at this much spares the search for a cut when barriers are close together. */
 const PROBE_BYTES: number = 8192;
+/** Bytes between two yields: under a millisecond's work. */
+const STEP_BYTES: number = 512 * 1024;
 
 function byteSet(members: Iterable<number>): Uint8Array {
   const set = new Uint8Array(256);
@@ -24,7 +26,11 @@ const SPECIAL: Uint8Array = byteSet([ESC, BEL, C1_LEAD, 0x0e, 0x0f]);
 const IN_ROW: Uint8Array = byteSet([..."KXCDG"].map((final) => final.charCodeAt(0)));
 
 /** `depth` is the height of the screen and the scrollback together. Finds nothing if the lines are long or few. */
-export function skimLines(bytes: Uint8Array, rows: number, depth: number): Finding | undefined {
+export function* skimLines(
+  bytes: Uint8Array,
+  rows: number,
+  depth: number,
+): Generator<void, Finding | undefined> {
   // One more for a link that the first rows may have had no room for. It ends with its line.
   const feeds = rows + depth + 1;
   let end = bytes.length;
@@ -35,9 +41,9 @@ export function skimLines(bytes: Uint8Array, rows: number, depth: number): Findi
     const cut = findCut(bytes, end, feeds);
     if (cut === undefined) return undefined;
     const scanner = new Scanner(bytes);
-    let stop = scan(scanner, bytes, 0, cut);
+    let stop = yield* scanInSteps(scanner, bytes, 0, cut);
     const settings = scanner.settings();
-    if (stop === cut) stop = scan(scanner, bytes, cut, end);
+    if (stop === cut) stop = yield* scanInSteps(scanner, bytes, cut, end);
     if (stop === end || (stop > cut && hasFeeds(bytes, cut, stop, feeds))) {
       return { skipped: cut, replay: scanner.replay(settings), stop };
     }
@@ -64,6 +70,21 @@ function hasFeeds(bytes: Uint8Array, start: number, end: number, feeds: number):
     if (at < 0 || at >= end) return false;
   }
   return true;
+}
+
+function* scanInSteps(
+  scanner: Scanner,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+): Generator<void, number> {
+  for (let at = start; ; ) {
+    // Nothing that the proof covers has a line feed inside it.
+    const pause = Math.min(end, bytes.indexOf(LF, at + STEP_BYTES) + 1 || end);
+    at = scan(scanner, bytes, at, pause);
+    if (at < pause || at === end) return at;
+    yield;
+  }
 }
 
 /** Returns `end`, or where the first thing starts that the proof does not cover. */

@@ -11,6 +11,8 @@ import type { Core } from "./xterm-internals.js";
 const STOP_BYTES: number = 4096;
 /** Skipping less than this before a scroll is not worth giving up the other proof for. */
 const WORTHWHILE_STOPS: number = 4;
+/** Stops between two yields: under a millisecond's work. */
+const STOPS_PER_STEP: number = 64;
 const NEVER: number = -1;
 
 /** Widths in the Basic Multilingual Plane, plus one, as they are looked up. */
@@ -25,7 +27,7 @@ interface Stop {
 }
 
 /** `depth` is the height of the screen and the scrollback together. */
-export function skimTrace(core: Core, bytes: Uint8Array, depth: number): Finding {
+export function skimTrace(core: Core, bytes: Uint8Array, depth: number): Generator<void, Finding> {
   return new Trace(core, bytes).run(depth);
 }
 
@@ -58,7 +60,7 @@ class Trace {
     this.y = core.buffers.active.y;
   }
 
-  run(depth: number): Finding {
+  *run(depth: number): Generator<void, Finding> {
     const { bytes, stops } = this;
     let at = 0;
     while (at < bytes.length && this.overwritten < WORTHWHILE_STOPS) {
@@ -66,6 +68,7 @@ class Trace {
       const goal = at + STOP_BYTES;
       at = this.follow(at, goal);
       if (at < goal) break;
+      if (stops.length % STOPS_PER_STEP === 0) yield;
     }
     // What follows the last stop may be a barrier that looks back, as REP does.
     if (stops.length > 1 && stops.at(-1)?.at === at) stops.pop();

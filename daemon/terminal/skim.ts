@@ -4,44 +4,48 @@ import { KIB } from "../../proto/limits.js";
 import { GROUND } from "./control-strings.js";
 import type { AnyEmulator } from "./emulator.js";
 import { skimLines } from "./skim-lines.js";
+import type { Finding } from "./skim-scanner.js";
 import { skimTrace } from "./skim-trace.js";
 
-/** Less than this is parsed as quickly as it is skimmed. */
-const MIN_BYTES: number = 8 * KIB;
-/** How much one call may parse to get past barriers: about two milliseconds' work. */
-const MAX_PARSED_BYTES: number = 96 * KIB;
-/** Each try costs a little even when it stops at once. */
-const MAX_TRIES: number = 16;
-/** How far it parses past a barrier, or in search of the end of a sequence, character or link. */
-const STEP_BYTES: number = 256;
+/** What is parsed between two yields. Less than this is not worth a proof either. */
+const SLICE_BYTES: number = 8 * KIB;
+/** How far it parses past a barrier before the next try. That doubles while tries gain nothing. */
+const MIN_STEP_BYTES: number = 256;
+const MAX_STEP_BYTES: number = 256 * KIB;
 
 /**
- * Consumes a prefix of `bytes` and returns its length. The caller must then write the rest, or skim it
- * again with more bytes behind it. Once all is written, the emulator is as if it had parsed every byte;
- * until then nothing may read, resize, clear or mark it.
+ * Leaves the emulator as `write` would, without parsing what cannot matter. It yields at least once a
+ * millisecond or so, and nothing may use the emulator until it has finished.
  */
-export function skim(emulator: AnyEmulator, bytes: Uint8Array): number {
-  const { core } = emulator.parts;
-  let done = 0;
-  let parsed = 0;
-  for (let tries = 0; tries < MAX_TRIES && bytes.length - done >= MIN_BYTES; tries++) {
-    let barrier = done;
-    if (isReady(emulator)) {
-      const rest = bytes.subarray(done);
-      const { rows } = core.screen;
-      const depth = core.buffers.active.lines.maxLength;
-      const { skipped, replay, stop } = skimLines(rest, rows, depth) ?? skimTrace(core, rest, depth);
-      for (const sequence of replay) emulator.write(sequence);
-      barrier += stop;
-      done += skipped;
+export function* writeBacklog(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, void> {
+  let step = MIN_STEP_BYTES;
+  for (let done = 0; done < bytes.length; ) {
+    const { skipped, stop } = yield* skipPrefix(emulator, bytes.subarray(done));
+    step = skipped > step ? MIN_STEP_BYTES : Math.min(step * 2, MAX_STEP_BYTES);
+    const next = Math.min(bytes.length, boundary(bytes, done + stop + step));
+    for (done += skipped; done < next; done = Math.min(next, done + SLICE_BYTES)) {
+      emulator.write(bytes.subarray(done, Math.min(next, done + SLICE_BYTES)));
+      if (done + SLICE_BYTES < bytes.length) yield;
     }
-    const next = boundary(bytes, barrier + STEP_BYTES);
-    parsed += next - done;
-    if (next >= bytes.length || parsed > MAX_PARSED_BYTES) break;
-    emulator.write(bytes.subarray(done, next));
-    done = next;
   }
-  return done;
+}
+
+/** Consumes a prefix of a backlog at once, and returns its length. The caller must write the rest. */
+export function skim(emulator: AnyEmulator, bytes: Uint8Array): number {
+  const start = Math.min(bytes.length, boundary(bytes, SLICE_BYTES));
+  emulator.write(bytes.subarray(0, start));
+  const skipping = skipPrefix(emulator, bytes.subarray(start));
+  for (let step = skipping.next(); ; step = skipping.next()) if (step.done) return start + step.value.skipped;
+}
+
+function* skipPrefix(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, Finding> {
+  if (bytes.length < SLICE_BYTES || !isReady(emulator)) return { skipped: 0, replay: [], stop: 0 };
+  const { core } = emulator.parts;
+  const depth = core.buffers.active.lines.maxLength;
+  const finding =
+    (yield* skimLines(bytes, core.screen.rows, depth)) ?? (yield* skimTrace(core, bytes, depth));
+  for (const sequence of finding.replay) emulator.write(sequence);
+  return finding;
 }
 
 /** Whether the emulator is between sequences and characters, in the modes that the proofs assume. */
@@ -61,7 +65,7 @@ function isReady({ parts: { core, partial, prompt } }: AnyEmulator): boolean {
 
 /** A place from `start` on that is likely to lie between sequences and characters. */
 function boundary(bytes: Uint8Array, start: number): number {
-  const near = bytes.subarray(start, start + STEP_BYTES);
+  const near = bytes.subarray(start, start + MIN_STEP_BYTES);
   const lineEnd = near.indexOf(0x0d);
   return (
     start + Math.max(0, lineEnd >= 0 ? lineEnd : near.findIndex((byte) => byte === 0x1b || byte >= 0xc0))

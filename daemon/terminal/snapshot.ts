@@ -11,7 +11,7 @@ import { damaged, seal, unseal } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, MAX_CURSOR_SHAPE, modesSet, setCursorShape } from "./modes.js";
 import { RowWriter, readRows } from "./row-codec.js";
-import { emptyRow, setRows } from "./rows.js";
+import { RowSupply, setRows } from "./rows.js";
 import { CHARSET_NAMES, type Charsets, charsetsOf, type SavedCursor, setCharsets } from "./saved-cursor.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, penStyle, type Style } from "./style.js";
 import { COLOR_SLOTS } from "./theme.js";
@@ -90,9 +90,9 @@ export function restore(emulator: AnyEmulator, bytes: Uint8Array, history: reado
   const { core } = parts;
   const { buffers, handler, parser } = core;
   const state = checked(unseal(StateSchema, bytes));
-  const empty = emptyRow(buffers.normal, state.cols);
+  const supply = new RowSupply(buffers.normal, state.cols);
   const read = (cells: Uint8Array, count: number): Line[] =>
-    readRows(cells, count, empty, handler.getAttrData());
+    readRows(cells, count, supply, handler.getAttrData());
 
   const normalRows: Line[] = [];
   for (const sealed of history) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { skim } from "../../daemon/terminal/skim.js";
+import { writeBacklog } from "../../daemon/terminal/skim.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { captures, output, RUNS, sgr, size, text } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
@@ -20,13 +20,10 @@ function compare(cols: number, rows: number, scrollback: number | undefined, ...
     terminal.onTitleChange((title) => seen.push(title));
     return seen;
   });
-  let rest = Buffer.alloc(0);
   for (const backlog of backlogs) {
     parsed.write(backlog);
-    rest = Buffer.concat([rest, backlog]);
-    rest = rest.subarray(skim(skimmed, rest));
+    Array.from(writeBacklog(skimmed, backlog));
   }
-  skimmed.write(rest);
   expect(dumpTerminal(skimmed)).toEqual(dumpTerminal(parsed));
   expect([skimmed.answers, skimmed.copied, events[0]]).toEqual([parsed.answers, parsed.copied, events[1]]);
   return 1 - written / Buffer.concat(backlogs).length;
@@ -60,7 +57,9 @@ describe("skips most of a flood, and ends as a full parse does", () => {
   });
 
   test("with the real scrollback", () => {
-    const lines = Array.from({ length: 100_000 }, (_, n) => `\x1b[3${n % 7}m${n}\r\n`);
+    const lines = Array.from({ length: 200_000 }, (_, n) => `\x1b[3${n % 7}m${n}\r\n`);
+    // What is on the screen at a query does not matter to it, but the proofs stop there.
+    lines[100_000] = "\x1b[6n";
     expect(compare(10, 5, undefined, Buffer.from(lines.join("")))).toBeGreaterThan(0.85);
   });
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { create, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -83,6 +84,17 @@ test("a full history comes in bounded parts that are smaller than its output", (
   expect(restore(target, captureState(source), parts)).toBe(true);
   const last = target.terminal.buffer.normal.getLine(9999)?.translateToString(true);
   expect(last).toBe("9999 the quick brown fox jumps");
+});
+
+// Checkpoints stay on users' disks, so this fixture is never made anew. A new format gets another.
+test("a snapshot of format 1 gives the terminal that its output does", () => {
+  const stored = JSON.parse(readFileSync(new URL("../fixtures/snapshot-1.json", import.meta.url), "utf8"));
+  const [parsed, restored] = [hostEmulator(stored.cols, stored.rows), hostEmulator()];
+  const [state, ...history] = [stored.state, ...stored.history].map((text) => Buffer.from(text, "base64"));
+  parsed.send(stored.output);
+  restore(restored, state!, history);
+  for (const emulator of [parsed, restored]) emulator.send(";208m!");
+  expect(dumpTerminal(restored)).toEqual(dumpTerminal(parsed));
 });
 
 describe("a snapshot that cannot be read", () => {
