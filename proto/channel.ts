@@ -41,6 +41,17 @@ export class Channel<T> implements AsyncIterableIterator<T> {
     return { done: false, value };
   }
 
+  /** The reader has lost interest, so what is pushed from now on is dropped. */
+  async return(): Promise<IteratorResult<T, undefined>> {
+    this.abort(undefined);
+    return { done: true, value: undefined };
+  }
+
+  /** Connect calls this on a request stream whose call has failed. */
+  throw(): Promise<IteratorResult<T, undefined>> {
+    return this.return();
+  }
+
   [Symbol.asyncIterator](): this {
     return this;
   }

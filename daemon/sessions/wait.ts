@@ -1,7 +1,7 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { durationMs } from "@bufbuild/protobuf/wkt";
+import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { WaitRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { KIB } from "../../proto/limits.js";
@@ -99,17 +99,24 @@ async function searchOutput(
   const plain = createPlainText();
   let text = "";
   let from = 0;
-  let tentative: Met | undefined;
+  /** A match that ends where an unfinished line does, and how far before that end it starts. */
+  let tentative: { readonly met: Met; readonly length: number } | undefined;
+  let offset = since;
   for (;;) {
     const next = events.next();
-    const step = await (tentative ? Promise.race([next, delay(SETTLE_MS)]) : next);
-    if (!step || step.done) return tentative;
-    const { event } = step.value;
-    const more = event?.kind.case === "output" ? plain.push(event.kind.value) : "";
-    if (more === "") {
-      if (tentative && event?.kind.case !== "output") return tentative;
-      continue;
+    if (tentative) {
+      const idle = { case: "idle", value: durationFromMs(SETTLE_MS) } as const;
+      const quiet = host
+        .awaitIdle({ sessionId, condition: idle }, { signal })
+        .then((end) => end.offset === offset);
+      if (await Promise.race([next.then(() => false), quiet])) return tentative.met;
     }
+    const step = await next;
+    if (step.done) return tentative?.met;
+    const { kind, nextOffset } = step.value.event as Event;
+    const more = kind.case === "output" ? plain.push(kind.value) : "";
+    offset = nextOffset;
+    if (more === "") continue;
     if (text.length > OVERLAP_CHARS) {
       // The first character stays as context only, so that ^ does not match at the cut.
       text = text.slice(-OVERLAP_CHARS - 1);
@@ -117,13 +124,15 @@ async function searchOutput(
     }
     text += more;
     const match = await pattern.search(text, from);
-    const met = match ? toMet(match, event?.nextOffset) : undefined;
-    if (match && (match.end < text.length || text.endsWith("\n") || tentative)) return met;
-    tentative = met;
+    const length = match?.texts[0]?.length ?? 0;
+    // One that has only grown would otherwise wait for as long as the line does.
+    const grown = tentative !== undefined && length === tentative.length + more.length;
+    if (match && (match.end < text.length || text.endsWith("\n") || grown)) return toMet(match, offset);
+    tentative = match ? { met: toMet(match, offset), length } : undefined;
   }
 }
 
-function toMet({ texts: [match, ...groups] }: Match, offset: bigint | undefined): Met {
+function toMet({ texts: [match, ...groups] }: Match, offset: bigint): Met {
   return { match, groups, offset };
 }
 
