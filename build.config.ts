@@ -22,6 +22,8 @@ await Promise.all([
     ...node,
     entryPoints: { troupe: "clients/cli/main.ts" },
     banner: { js: REQUIRE },
+    splitting: true,
+    chunkNames: "troupe-[name]-[hash]",
     minify: true,
   }),
   build({
