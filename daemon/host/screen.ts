@@ -1,21 +1,17 @@
 import headless from "@xterm/headless";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
-import { KIB, MIB } from "../../proto/limits.js";
+import { MIB } from "../../proto/limits.js";
 import {
   createEmulator,
   type Emulator,
   type EmulatorOptions,
   terminalOptions,
 } from "../terminal/emulator.js";
-import { skim } from "../terminal/skim.js";
+import { writeBacklog } from "../terminal/skim.js";
 import { FloodMeter } from "./flood-meter.js";
 import type { Entry } from "./journal/record.js";
 import { takeTurns } from "./turns.js";
 
-/** Parsed between looks at the clock: a fraction of a millisecond for usual output. */
-const PARSE_BYTES: number = 8 * KIB;
-/** Less than this does not fill the scrollback, so nothing of it can be skipped. */
-const SKIM_BYTES: number = 128 * KIB;
 /** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
 const BATCH_BYTES: number = 6 * MIB;
 const BATCH_MS: number = 100;
@@ -141,7 +137,8 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        if (run.length > 0) yield* this.parse(run.length === 1 ? (run[0] as Uint8Array) : Buffer.concat(run));
+        if (run.length > 0)
+          yield* writeBacklog(this.emulator, run.length === 1 ? (run[0] as Uint8Array) : Buffer.concat(run));
         else this.apply(task);
       } catch (error) {
         this.listener.failed(error);
@@ -152,17 +149,6 @@ export class Screen {
     this.working = false;
     if (this.offset > before) this.listener.parsed();
     this.advance();
-  }
-
-  private *parse(bytes: Uint8Array): Generator<void, void> {
-    for (
-      let at = bytes.length >= SKIM_BYTES ? skim(this.emulator, bytes) : 0;
-      at < bytes.length;
-      at += PARSE_BYTES
-    ) {
-      yield;
-      this.emulator.write(bytes.subarray(at, at + PARSE_BYTES));
-    }
   }
 
   private apply({ kind }: Entry): void {
