@@ -32,6 +32,7 @@ await Promise.all([
       sdk: "clients/sdk/index.ts",
       daemon: "daemon/main.ts",
       host: "daemon/host/main.ts",
+      git: "daemon/projects/jobs/main.ts",
     },
     packages: "external",
   }),

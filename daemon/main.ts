@@ -9,6 +9,7 @@ import { createInspector } from "./inspect/inspector.js";
 import { openLog } from "./log.js";
 import { createLauncher } from "./profiles/launch.js";
 import { Projects } from "./projects/projects.js";
+import { Worktrees } from "./projects/worktrees.js";
 import { accessRoutes } from "./rpc/access-service.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
@@ -18,6 +19,7 @@ import { projectRoutes } from "./rpc/project-service.js";
 import { sessionRoutes } from "./rpc/session-service.js";
 import { standardRoutes } from "./rpc/standard-services.js";
 import { tabRoutes } from "./rpc/tab-service.js";
+import { worktreeRoutes } from "./rpc/worktree-service.js";
 import { HostLink } from "./sessions/host-link.js";
 import { Sessions } from "./sessions/sessions.js";
 import { Starter } from "./sessions/starter.js";
@@ -71,6 +73,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const store = new SessionStore(database);
     const link = own(new HostLink(home, built("host.js"), log));
     const sessions = new Sessions(store, link, inspector.observe, log, lifetime.signal);
+    const worktrees = own(new Worktrees({ projects, sessions, script: built("git.js"), state: home.state }));
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const starter = new Starter({ sessions, store, projects, launcher, configFile: home.configFile });
     const tabs = own(createTabs({ inspect: inspector.observe }));
@@ -79,6 +82,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const routes = [
       ...sessionRoutes(sessions, starter, projects, tabs),
       ...projectRoutes(projects, sessions),
+      ...worktreeRoutes(projects, worktrees),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
       ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
       ...inspectRoutes(inspector),

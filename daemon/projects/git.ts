@@ -1,33 +1,98 @@
+// Which repository, worktrees and branch a directory has. These run in the daemon itself, so they ask git little.
+import { watch } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { resolve } from "node:path";
-import { simpleGit } from "simple-git";
+import { basename, dirname, join } from "node:path";
+import { branchInRebase, gitFolderAround, gitFolderAt, readNote } from "./git-folder.js";
+import { Git } from "./run-git.js";
 
-/** Git's output without its final newline, or "" if `directory` is in no repository that git will read. */
-async function ask(directory: string, ...args: string[]): Promise<string> {
-  try {
-    return (await simpleGit(directory).raw(args)).replace(/\n$/, "");
-  } catch {
-    return "";
-  }
+/** The reason that a worktree is locked with until it is whole. */
+export const BEING_MADE: string = "Troupe is making this worktree";
+
+/** One entry of `git worktree list`. */
+export interface Checkout {
+  readonly path: string;
+  readonly branch: string;
+  readonly head: string;
+  readonly main: boolean;
+  readonly missing: boolean;
+  readonly lockReason: string | undefined;
 }
 
-/** The main worktree of the repository that holds `directory`, if there is one. */
+/** Git's answer, or "" if `directory` is in no repository that it will read. */
+function ask(directory: string, ...args: string[]): Promise<string> {
+  return Git.forReading(directory)
+    .text(...args)
+    .catch(() => "");
+}
+
+/** The folder that stands for the repository around `directory`: its main worktree, else the bare repository. */
 export async function repositoryRoot(directory: string): Promise<string | undefined> {
-  const answer = await ask(directory, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir");
-  const [top, own = "", common = ""] = answer.split("\n");
-  if (!top) return undefined;
-  const linked = resolve(directory, own) !== resolve(directory, common);
-  return linked ? (await worktreesOf(directory))[0] : realpath(top);
+  const common = await ask(directory, "rev-parse", "--path-format=absolute", "--git-common-dir");
+  if (!common.startsWith("/")) return undefined;
+  const isOwn = async (path: string): Promise<boolean> =>
+    (await realpath(gitFolderAt(path) ?? "/")) === (await realpath(common));
+  // The usual layout, and that of a hidden bare repository with its worktrees beside it.
+  if (basename(common).startsWith(".") && (await isOwn(dirname(common)))) return realpath(dirname(common));
+  // A submodule's repository lies elsewhere and names its worktree. One made with --separate-git-dir does not.
+  for (const from of [directory, common]) {
+    const top = await ask(from, "rev-parse", "--show-toplevel");
+    if (top && (await isOwn(top))) return realpath(top);
+  }
+  return realpath(common);
 }
 
-/** A repository's worktrees that exist, the main one first, with symlinks resolved. */
-export async function worktreesOf(directory: string): Promise<string[]> {
-  const listed = (await ask(directory, "worktree", "list", "--porcelain")).matchAll(/^worktree (.+)$/gm);
-  const paths = await Promise.all(Array.from(listed, ([, path = ""]) => realpath(path).catch(() => "")));
-  return paths.filter(Boolean);
+/** The worktrees of the repository whose root `git` runs in, the main one first. A bare one is left out. */
+export async function checkoutsOf(git: Git): Promise<Checkout[]> {
+  const entries = (await git.text("worktree", "list", "--porcelain", "-z")).split("\0\0").slice(0, -1);
+  const checkouts = entries.map(async (entry, index) => {
+    const lines = entry.split("\0");
+    const field = (name: string): string | undefined =>
+      lines.find((line) => line.split(" ", 1)[0] === name)?.slice(name.length + 1);
+    // For a submodule, git lists the repository's folder in place of its main worktree.
+    const listed = index === 0 ? git.directory : (field("worktree") ?? "");
+    const path = await realpath(listed).catch(() => listed);
+    const gitFolder = gitFolderAt(path);
+    if (index === 0 && (field("bare") !== undefined || !gitFolder)) return [];
+    const branch =
+      field("branch")?.replace("refs/heads/", "") ?? (gitFolder ? branchInRebase(gitFolder) : "");
+    const head = field("HEAD")?.replace(/^0+$/, "") ?? "";
+    return [{ path, branch, head, main: index === 0, missing: !gitFolder, lockReason: field("locked") }];
+  });
+  return (await Promise.all(checkouts)).flat();
+}
+
+/** The worktrees in which a session can start. */
+export async function worktreesOf(root: string): Promise<Checkout[]> {
+  const all = await checkoutsOf(Git.forReading(root)).catch(() => []);
+  return all.filter(({ missing, lockReason }) => !missing && lockReason !== BEING_MADE);
+}
+
+/** The branch that HEAD in a Git folder names, or "". */
+export async function branchIn(gitFolder: string): Promise<string> {
+  const branch = /^ref: refs\/heads\/(.+)/.exec(readNote(join(gitFolder, "HEAD")))?.[1];
+  // With the reftable format, this file is a placeholder.
+  if (branch === ".invalid") return ask(gitFolder, "branch", "--show-current");
+  return branch ?? branchInRebase(gitFolder);
 }
 
 /** The branch checked out in `directory`, or "" if there is none. */
-export function branchOf(directory: string): Promise<string> {
-  return ask(directory, "branch", "--show-current");
+export async function branchOf(directory: string): Promise<string> {
+  const gitFolder = gitFolderAround(directory);
+  return gitFolder ? branchIn(gitFolder) : "";
+}
+
+/** Reports the branch of `directory` now, and whenever it may have changed, until `signal` is aborted. */
+export function followBranch(directory: string, report: (branch: string) => void, signal: AbortSignal): void {
+  const look = (): void => void branchOf(directory).then((branch) => signal.aborted || report(branch));
+  const gitFolder = gitFolderAround(directory);
+  try {
+    if (gitFolder)
+      watch(gitFolder, { persistent: false, signal }, (_event, name) => name === "HEAD" && look()).on(
+        "error",
+        look,
+      );
+  } catch {
+    // The system has no watches left. The caller still gets the branch as it is now.
+  }
+  look();
 }

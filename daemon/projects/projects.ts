@@ -1,4 +1,4 @@
-import { isAbsolute, sep } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
@@ -6,9 +6,11 @@ import { Changes } from "../changes.js";
 import { findById, newId } from "../ids.js";
 import type { ProjectStore } from "../store/projects.js";
 import { crossesRepository, isInside, realDirectory } from "./directories.js";
-import { repositoryRoot, worktreesOf } from "./git.js";
+import { branchIn, repositoryRoot, worktreesOf } from "./git.js";
+import { gitFolderAt } from "./git-folder.js";
+import type { Variables } from "./run-git.js";
 
-export type Variables = Record<string, string>;
+export type { Variables };
 
 /** A working directory that has been checked, and its project. */
 export interface Place {
@@ -65,7 +67,9 @@ export class Projects {
     const absolute = isAbsolute(path);
     const named = projectId ? this.find(projectId) : absolute ? undefined : this.latest();
     // Not `join`, which would drop a ".." before the symlink in front of it is resolved.
-    const cwd = realDirectory(absolute || !named ? path : path ? named.root + sep + path : named.root);
+    const cwd = realDirectory(
+      absolute || !named ? path : path ? named.root + sep + path : await usualDirectory(named),
+    );
     const project = await ownerOf(cwd, named ? [named] : [...this.known.values()]);
     if (project) return { project, cwd };
     const where = named ? `the project ${named.root} and its worktrees` : "every known project and worktree";
@@ -78,6 +82,13 @@ export class Projects {
       throw refusal(ErrorReason.PROJECT_NOT_FOUND, "no project is known. Add one with: troupe project add");
     return project;
   }
+}
+
+/** The root, unless that is a bare repository: then the worktree of its default branch, or any other. */
+async function usualDirectory({ root, git }: Project): Promise<string> {
+  if (!git || gitFolderAt(root) === join(root, ".git")) return root;
+  const [worktrees, usual] = await Promise.all([worktreesOf(root), branchIn(gitFolderAt(root) ?? root)]);
+  return (worktrees.find(({ branch }) => branch === usual) ?? worktrees[0])?.path ?? root;
 }
 
 interface Tree {
@@ -95,7 +106,7 @@ async function ownerOf(directory: string, projects: readonly Project[]): Promise
   const worktrees = await Promise.all(
     projects
       .filter(({ git }) => git)
-      .map(async (project) => (await worktreesOf(project.root)).map((root) => ({ project, root }))),
+      .map(async (project) => (await worktreesOf(project.root)).map(({ path }) => ({ project, root: path }))),
   );
   return closest([...roots, ...worktrees.flat()])?.project;
 }
