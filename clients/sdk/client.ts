@@ -6,6 +6,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { HeadersInit, Protocol } from "./protocol.js";
 import { originOf, type Target } from "./target.js";
 
@@ -16,6 +17,7 @@ import { originOf, type Target } from "./target.js";
 export interface TroupeClient {
   readonly sessions: Client<typeof SessionService>;
   readonly projects: Client<typeof ProjectService>;
+  readonly worktrees: Client<typeof WorktreeService>;
   readonly access: Client<typeof AccessService>;
   readonly daemon: Client<typeof DaemonService>;
   readonly inspect: Client<typeof InspectService>;
@@ -35,6 +37,9 @@ const CONNECTION_CODES: ReadonlySet<Code> = new Set([
 /** Builds the services on a protocol. */
 export function assembleClient(target: Target, protocol: Protocol): TroupeClient {
   const place = "socket" in target ? target.socket : originOf(target).origin;
+  if ("token" in target && !/^[!-~]+$/.test(target.token)) {
+    throw new Error("the token is empty, or has a space or another character that no token has");
+  }
   let closed = false;
 
   function prepare(header: HeadersInit): HeadersInit {
@@ -64,11 +69,28 @@ export function assembleClient(target: Target, protocol: Protocol): TroupeClient
     },
 
     stream: async (method, signal, timeoutMs, header, input, values) => {
+      let inputFailure: ConnectError | undefined;
       const fail = (error: unknown): never => {
-        throw explain(error, signal);
+        throw inputFailure ?? explain(error, signal);
       };
+      // Connect takes only generators, and would report the caller's own error as the connection's.
+      async function* requests(): typeof input {
+        try {
+          for await (const request of input) yield request;
+        } catch (error) {
+          if (!(error instanceof ConnectError)) inputFailure = ConnectError.from(error);
+          throw error;
+        }
+      }
       try {
-        const response = await protocol.stream(method, signal, timeoutMs, prepare(header), input, values);
+        const response = await protocol.stream(
+          method,
+          signal,
+          timeoutMs,
+          prepare(header),
+          requests(),
+          values,
+        );
         const messages = response.message[Symbol.asyncIterator]();
         const message = { [Symbol.asyncIterator]: () => ({ next: () => messages.next().catch(fail) }) };
         return { ...response, message };
@@ -81,6 +103,7 @@ export function assembleClient(target: Target, protocol: Protocol): TroupeClient
   return {
     sessions: createClient(SessionService, transport),
     projects: createClient(ProjectService, transport),
+    worktrees: createClient(WorktreeService, transport),
     access: createClient(AccessService, transport),
     daemon: createClient(DaemonService, transport),
     inspect: createClient(InspectService, transport),

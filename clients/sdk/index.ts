@@ -1,5 +1,5 @@
 export { Code, ConnectError } from "@connectrpc/connect";
-export { errorMessage, errorReason } from "../../proto/errors.js";
+export { errorMessage, errorObstacle, errorReason } from "../../proto/errors.js";
 export * from "../../proto/gen/troupe/v1/access_pb.js";
 export * from "../../proto/gen/troupe/v1/attach_pb.js";
 export * from "../../proto/gen/troupe/v1/daemon_pb.js";
@@ -10,6 +10,7 @@ export * from "../../proto/gen/troupe/v1/project_pb.js";
 export * from "../../proto/gen/troupe/v1/screen_pb.js";
 export * from "../../proto/gen/troupe/v1/session_pb.js";
 export * from "../../proto/gen/troupe/v1/session_service_pb.js";
+export * from "../../proto/gen/troupe/v1/worktree_pb.js";
 export { MAX_INPUT_BYTES } from "../../proto/limits.js";
 export type { TroupeClient } from "./client.js";
 export { createConnectClient } from "./connect.js";
