@@ -1,13 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toJsonString } from "@bufbuild/protobuf";
-import headless from "@xterm/headless";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { ClearScope, ListSessionsResponseSchema, Profile, SnapshotFormat } from "../../clients/sdk/index.js";
-import { createEmulator, terminalOptions } from "../../daemon/terminal/emulator.js";
-import { createReplica } from "../../daemon/terminal/replica.js";
+import { ClearScope, ListSessionsResponseSchema, Profile } from "../../clients/sdk/index.js";
 import { clearsOf, driveShell, SHELLS, startShell } from "../support/marked-shell.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
+import { TestViewer } from "../support/viewer.js";
 
 const { ALL, SCROLLBACK } = ClearScope;
 const FILL = "seq -f old%g 100";
@@ -29,39 +27,7 @@ afterAll(() => t.close());
 
 const everything = async (id: string) => (await t.screen(id, { history: {} })).join("\n");
 
-/** A viewer as the page is one: a snapshot, its history, then events. */
-function view(sessionId: string) {
-  const terminal = new headless.Terminal(terminalOptions(120, 40));
-  const replica = createReplica(createEmulator(terminal));
-  const abort = new AbortController();
-  const requests = async function* () {
-    yield { kind: { case: "start" as const, value: { sessionId, format: SnapshotFormat.STATE } } };
-    await new Promise((resolve) => abort.signal.addEventListener("abort", resolve));
-  };
-  const following = (async () => {
-    for await (const { kind } of t.client.sessions.attach(requests(), { signal: abort.signal })) {
-      if (kind.case === "snapshot") replica.snapshot(kind.value);
-      else if (kind.case === "event") replica.event(kind.value);
-      else if (kind.case === "history" && replica.history(kind.value)) replica.applyHistory();
-    }
-  })().catch((error) => abort.signal.aborted || Promise.reject(error));
-  return {
-    text() {
-      const { active } = terminal.buffer;
-      const rows = Array.from({ length: active.length }, (_, row) =>
-        active.getLine(row)!.translateToString(true),
-      );
-      return rows
-        .map((row) => row.trimEnd())
-        .join("\n")
-        .trimEnd();
-    },
-    close() {
-      abort.abort();
-      return following;
-    },
-  };
-}
+const view = (sessionId: string) => new TestViewer(t.client, { sessionId });
 
 describe.each(SHELLS)("at %s's prompt", (name) => {
   test("each clear command erases the viewport and the scrollback, once, however it is entered", async () => {
@@ -168,13 +134,13 @@ test("every viewer and every later snapshot agrees, across a restart of the daem
   const shell = await startShell(t, "bash");
   await shell.run(FILL);
   const viewers = [view(shell.id), view(shell.id)];
-  for (const viewer of viewers) await expect.poll(viewer.text).toContain("old1\n");
+  for (const viewer of viewers) await expect.poll(() => viewer.lines().join("\n")).toContain("old1\n");
   await t.cli(["send", shell.id, "cls", "--enter"]);
   await t.waitText(shell.id, "not found\n\\$ ?$");
   const cleared = (await everything(shell.id)).trimEnd();
   expect(cleared).not.toContain("old");
   for (const viewer of [...viewers, view(shell.id)]) {
-    await expect.poll(viewer.text).toBe(cleared);
+    await expect.poll(() => viewer.lines().join("\n")).toBe(cleared);
     await viewer.close();
   }
   await t.restart();
