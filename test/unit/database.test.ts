@@ -1,0 +1,41 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { lockState, openDatabase } from "../../daemon/store/database.js";
+
+const root = mkdtempSync(join(tmpdir(), "troupe-database-"));
+afterAll(() => rmSync(root, { recursive: true }));
+const folder = () => mkdtempSync(join(root, "s"));
+const FIRST = "CREATE TABLE t (a); INSERT INTO t VALUES (1)";
+const SECOND = "ALTER TABLE t ADD b DEFAULT 2";
+
+test("each migration runs once, and one that fails leaves nothing of itself", () => {
+  const state = folder();
+  openDatabase(state, [FIRST]).close();
+  expect(() => openDatabase(state, [FIRST, "INSERT INTO t VALUES (9); nonsense"])).toThrow(
+    /cannot be opened/,
+  );
+  expect(openDatabase(state, [FIRST, SECOND]).prepare("SELECT * FROM t").all()).toEqual([{ a: 1, b: 2 }]);
+});
+
+test("a newer database is refused", () => {
+  const state = folder();
+  openDatabase(state, [FIRST, SECOND]).close();
+  expect(() => openDatabase(state, [FIRST])).toThrow(/newer Troupe/);
+});
+
+test("a file that is no database is refused and left as it is", () => {
+  const path = join(folder(), "troupe.db");
+  writeFileSync(path, "x".repeat(5000));
+  expect(() => openDatabase(join(path, ".."))).toThrow(/troupe.db cannot be opened.*move the file aside/);
+  expect(readFileSync(path, "utf8")).toBe("x".repeat(5000));
+});
+
+test("the state folder has one holder at a time", () => {
+  const state = folder();
+  const unlock = lockState(state)!;
+  expect(lockState(state)).toBeUndefined();
+  unlock();
+  expect(lockState(state)).toBeTypeOf("function");
+});
