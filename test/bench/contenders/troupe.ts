@@ -9,9 +9,10 @@ export function troupeContender(troupe: Troupe): Contender {
     keepsSessions: true,
     scrollsInPage: true,
     async link(_context, origin, sessionId) {
-      const { url } = await troupe.client.access.createLink({
-        sessionId: sessionId ?? (await troupe.create()),
-      });
+      const { projects } = await troupe.client.projects.listProjects({});
+      const { url } = await troupe.client.access.createLink(
+        sessionId ? { sessionId } : { projectId: projects[0]!.id },
+      );
       return url.replace(troupe.origin, origin);
     },
   };
