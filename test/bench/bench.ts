@@ -46,7 +46,8 @@ export class Bench {
     this.troupeStarted ??= this.scope
       .own(
         () => new Troupe(),
-        (troupe) => troupe.close(),
+        // After Ctrl+C, the first try may meet a daemon that is just ending.
+        (troupe) => troupe.close().catch(() => troupe.close()),
       )
       .then((troupe) => this.scope.own(() => troupe.start(), Boolean));
     return this.troupeStarted;

@@ -1,6 +1,7 @@
 // The benchmark's command line. docs/performance.md gives the method, and says how to add a case.
 import { readdirSync } from "node:fs";
 import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Argument, Command, Option } from "commander";
 import { type Program, requirePrograms } from "../support/programs.js";
 import { Bench, type Case } from "./bench.js";
@@ -63,6 +64,8 @@ for (const name of command.args.length > 0 ? command.args : known) {
     for await (const figure of measure(new Bench(scope, settings))) figures.push({ case: name, ...figure });
   } catch (error) {
     failed.push(name);
+    // Ctrl+C reaches the contenders too, and what it breaks may be noticed before the signal is.
+    await sleep(50);
     if (!interrupted) console.error(`${name} failed:`, error);
   }
   await scope.close();
