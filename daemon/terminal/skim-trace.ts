@@ -70,8 +70,6 @@ class Trace {
       if (at < goal) break;
       if (stops.length % STOPS_PER_STEP === 0) yield;
     }
-    // What follows the last stop may be a barrier that looks back, as REP does.
-    if (stops.length > 1 && stops.at(-1)?.at === at) stops.pop();
     const stop =
       stops.findLast(({ scrolls }) => this.scrolls - scrolls >= depth) ??
       stops[Math.min(this.scrolls > 0 ? this.overwritten : this.lastOverwritten(), stops.length - 1)];

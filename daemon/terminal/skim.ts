@@ -30,14 +30,6 @@ export function* writeBacklog(emulator: AnyEmulator, bytes: Uint8Array): Generat
   }
 }
 
-/** Consumes a prefix of a backlog at once, and returns its length. The caller must write the rest. */
-export function skim(emulator: AnyEmulator, bytes: Uint8Array): number {
-  const start = Math.min(bytes.length, boundary(bytes, SLICE_BYTES));
-  emulator.write(bytes.subarray(0, start));
-  const skipping = skipPrefix(emulator, bytes.subarray(start));
-  for (let step = skipping.next(); ; step = skipping.next()) if (step.done) return start + step.value.skipped;
-}
-
 function* skipPrefix(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, Finding> {
   if (bytes.length < SLICE_BYTES || !isReady(emulator)) return { skipped: 0, replay: [], stop: 0 };
   const { core } = emulator.parts;

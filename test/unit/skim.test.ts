@@ -64,6 +64,24 @@ describe("skips most of a flood, and ends as a full parse does", () => {
   });
 });
 
+describe("keeps what comes early in a flood and still shows at its end", () => {
+  const bar = "\r\x1b[Cbar".repeat(4000);
+  const lines = "line\r\n".repeat(4000);
+  test.each([
+    ["a longer text under a progress bar", "", `${bar}\rmuch longer${bar}`],
+    ["the other half of a wide character", "漢", `\x1b[41m${bar}\x1b[42m${bar}`],
+    ["a line feed that ends a wrap", "0123456789x", `${bar}\x1b[H${bar}\n\x1b[H${bar}`],
+    ["the character before a repeat", "", `${"\rx".repeat(8192)}\x1b[3b`],
+    ["a style", "", `${lines}\x1b[1;31m${lines}\x1b[38;5m\x1b[4:3m${lines}`],
+    ["a link", "", `${lines}\x1b]8;;http://a.test\x07${lines}\x1b]8;;\x07`],
+    ["a shift", "\x1b)0", `${lines}\x0e${lines}`],
+    ["a control in its C1 form", "", `${lines}\x9b32m${lines}`],
+    ["a row outside the region", "top\x1b[2;4r\x1b[4H", lines],
+  ])("%s", (_, before, flood) => {
+    compare(10, 4, 5, Buffer.from(before), Buffer.from(flood));
+  });
+});
+
 test.each(captures())("equals a full parse of $name, repeated", ({ cols, rows, bytes }) => {
   compare(cols, rows, 50, bytes, bytes, bytes);
 });
