@@ -15,6 +15,7 @@ const CSI_QUERY: RegExp = anyOf([
   />[\d:;]*q/, // XTVERSION
   /0*(?:11|1[3-689]|2[01])(?:[:;][\d:;]*)?t/, // XTWINOPS: the window's state, place, size and title
   /\?[\d:;]*[ugmS]/, // kitty's keyboard flags, XTQFMTKEYS, XTQMODKEYS, XTSMGRAPHICS
+  />4;\?m/, // XTQMODKEYS, as Gemini spells it
   /[\d:;]*x/, // DECREQTPARM
   /[\d:;]*(?:\$[uw]|&u|"v|\*y|'\|)/, // DECRQTSR, DECRQPSR, DECRQUPSS, DECRQDE, DECRQCRA, DECRQLP
   /[\d:;]*#[|R]/, // XTREPORTSGR, XTREPORTCOLORS

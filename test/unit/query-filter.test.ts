@@ -12,7 +12,7 @@ const osc = (bodies: string) =>
 const QUERIES = [
   ...["\x05", "\x1bZ", "\x9a", "\x9b6n", "\x1bP$qm\x1b\\", "\x1bP+q544e\x1b\\", "\x1b_Gi=31,a=q;AAAA\x1b\\"],
   ...csi(
-    "c 0c >c =c 5n 6n ?6n ?996n 4$p ?2026$p >q >0q 14t 14;2t 16t 18t 21t ?u ?4m ?1;1S x 1$w 1;1*y ?2048h",
+    "c 0c >c =c 5n 6n ?6n ?996n 4$p ?2026$p >q >0q 14t 14;2t 16t 18t 21t ?u ?4m >4;?m ?1;1S x 1$w 1;1*y ?2048h",
   ),
   ...osc(
     "4;1;? 4;1;red;2;? 10;? 11;? 10;?;? 12;? 21;foreground=? 52;c;? 52;;? 99;i=1:p=?; 1337;ReportCellSize",
