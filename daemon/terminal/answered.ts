@@ -50,7 +50,8 @@ export function isAnsweredControl(code: number): boolean {
 export function isAnswered(sequence: Sequence): boolean {
   const { type, body, length } = sequence;
   const overlong = length === MAX_BODY_BYTES;
-  if (type === "CSI" && body[0] !== 0x3f && DRAWING_FINALS.has(body[length - 1] as number)) return false;
+  const prefixed = body[0] === 0x3e || body[0] === 0x3f;
+  if (type === "CSI" && !prefixed && DRAWING_FINALS.has(body[length - 1] as number)) return false;
   const text = bodyOf(sequence);
   switch (type) {
     case "ESC":

@@ -122,7 +122,7 @@ test("an ended session reads the same after a restart of the daemon, and of the 
   await troupe.waitExit(sessionId);
   const everything = async () => {
     const viewer = new TestViewer(troupe.client, { sessionId });
-    await viewer.done;
+    expect(await viewer.done).toBeUndefined();
     return {
       screen: await read(sessionId, { history: {}, styled: true }),
       viewed: viewer.lines(),

@@ -4,7 +4,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { type Event, SnapshotFormat, Theme } from "../../clients/sdk/index.js";
 import { Channel } from "../../proto/channel.js";
 import { program } from "../support/programs.js";
-import { readShown } from "../support/semantics-cases.js";
+import { numbers, readShown } from "../support/semantics-cases.js";
 import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
 import { outputOf, startTroupe, type Troupe } from "../support/troupe.js";
 import { TestViewer } from "../support/viewer.js";
@@ -30,7 +30,6 @@ async function attach(sessionId: string) {
   return viewer;
 }
 
-const numbers = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, i) => `${from + i}`);
 const styled = (viewer: TestViewer) => read(viewer.emulator, { history: ALL_HISTORY, styled: true }).lines;
 
 describe("queries", () => {
@@ -96,7 +95,7 @@ describe("a viewer that attaches", () => {
     await expect.poll(async () => `${await troupe.output(id)}`).toBe("\x1b[38;5");
     const viewer = await attach(id);
     await troupe.send(id, "\r");
-    await viewer.done;
+    expect(await viewer.done).toBeUndefined();
     const cell = viewer.emulator.terminal.buffer.active.getLine(0)!.getCell(0)!;
     expect([viewer.lines(), cell.getFgColor()]).toEqual([["hi"], 208]);
   });
@@ -104,10 +103,10 @@ describe("a viewer that attaches", () => {
   test("at any moment of a busy program ends with the host's screen and scrollback", async () => {
     const step = String.raw`printf '\e[3%dm%d 漢\e[S\e7\e[2;5r\e[5H\n\e[r\e8\n' $((i % 8)) $i`;
     const id = await troupe.script(
-      `stty -echo; until read -t .001; do for _ in {1..20}; do i=$((i+1)); ${step}; done; done`,
+      `until [ -e stop ]; do for _ in {1..50}; do i=$((i+1)); ${step}; done; sleep .005; done`,
     );
     for (let i = 0; i < 5; i++) await attach(id);
-    await troupe.send(id, "\r");
+    writeFileSync(join(troupe.project, "stop"), "");
     await Promise.all(viewers.map((viewer) => viewer.done));
     const { lines } = await troupe.client.sessions.readScreen({ sessionId: id, history: {}, styled: true });
     expect(lines.length).toBeGreaterThan(40);

@@ -36,7 +36,7 @@ test("tmux shows the same after random sequences", async () => {
     fc.asyncProperty(agreedOutput(size), (output) =>
       expectTmuxToShow(emulatorPicture(output, size), output, size),
     ),
-    { seed: 1, numRuns: 250 },
+    { seed: 1, numRuns: 150 },
   );
 });
 

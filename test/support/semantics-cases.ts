@@ -68,3 +68,7 @@ export async function readShown(troupe: Troupe, sessionId: string): Promise<Show
   const { lines, rows, cursor } = await troupe.client.sessions.readScreen({ sessionId, history: {} });
   return { history: lines.slice(0, -rows), rows: lines.slice(-rows), cursor: [cursor!.row, cursor!.col] };
 }
+
+/** The lines that `seq` prints. */
+export const numbers = (from: number, to: number) =>
+  Array.from({ length: to - from + 1 }, (_, i) => `${from + i}`);
