@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import { fileURLToPath } from "node:url";
 import { findHome } from "../../proto/home.js";
-import { findTarget, type Target } from "./target.js";
+import { findTarget, type Target, type Variables } from "./target.js";
 
 /** What `troupe serve --background` tells the process that started it. */
 export interface StartReport {
@@ -14,7 +14,7 @@ export interface StartReport {
  * Finds the daemon, and starts this user's own in the background if it does not run. Callers that
  * race get the same one. A daemon named by TROUPE_URL is never started.
  */
-export async function ensureDaemon(env: NodeJS.ProcessEnv = process.env): Promise<Target> {
+export async function ensureDaemon(env: Variables = process.env): Promise<Target> {
   const target = findTarget(env);
   if ("socket" in target && !(await isListening(target.socket))) await startInBackground(env);
   return target;
@@ -31,7 +31,7 @@ export function isListening(socket: string): Promise<boolean> {
   });
 }
 
-async function startInBackground(env: NodeJS.ProcessEnv): Promise<void> {
+async function startInBackground(env: Variables): Promise<void> {
   const { state } = findHome(env);
   const cli = fileURLToPath(new URL("./troupe.js", import.meta.url));
   const child = spawn(process.execPath, [cli, "serve", "--background"], {

@@ -1,0 +1,121 @@
+// Everything here is built and installed in a copy, so the checkout's own dist/ is left alone.
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { launchBrowser, openLink } from "../support/browser.js";
+import { Troupe } from "../support/troupe.js";
+
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
+/** An install from Git fetches the build's tools and builds. */
+const INSTALL_TIMEOUT_MS = 15 * 60_000;
+/** The user's own settings for npm stay, and what `npm test` says of this checkout goes. */
+const NPM_ENV = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(npm_(package|lifecycle|config_local)|INIT_CWD|NODE_ENV)/.test(name),
+  ),
+);
+
+const CONSUMER = `
+import { createConnectClient, createGrpcClient, createSession, ensureDaemon, followEvents, SessionState } from "troupe";
+
+const target = await ensureDaemon();
+for (const client of [createConnectClient(target), createGrpcClient(target)]) {
+  const { id } = await createSession(client, { command: ["echo", "from the SDK"] });
+  let text = "";
+  for await (const { kind } of followEvents(client, { sessionId: id })) {
+    if (kind.case === "output") text += new TextDecoder().decode(kind.value);
+  }
+  const { session } = await client.sessions.stopSession({ sessionId: id });
+  console.log(text.trim(), session?.state === SessionState.EXITED);
+}
+
+export function wrong() {
+  // @ts-expect-error: this holds only if the types are more than "any".
+  return createConnectClient(target).sessions.getSession({ sessionId: 1 });
+}
+`;
+
+const scratch = mkdtempSync(join(tmpdir(), "troupe-package-"));
+const source = join(scratch, "source");
+let browser: Browser;
+
+async function run(cwd: string, command: string[], env = NPM_ENV) {
+  const { stdout } = await promisify(execFile)(command[0]!, command.slice(1), { cwd, env }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout;
+}
+
+beforeAll(async () => {
+  const files = await run(CHECKOUT, ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  for (const file of files.split("\0")) {
+    if (file && existsSync(join(CHECKOUT, file))) cpSync(join(CHECKOUT, file), join(source, file));
+  }
+  const git = [
+    "git",
+    "-c",
+    "user.name=Test",
+    "-c",
+    "user.email=test@example.com",
+    "-c",
+    "commit.gpgSign=false",
+  ];
+  for (const step of [["init"], ["add", "."], ["commit", "--no-verify", "--message=Copy"]])
+    await run(source, [...git, ...step]);
+  browser = await launchBrowser();
+});
+
+afterAll(async () => {
+  await browser?.close();
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+const SPECIFIERS = {
+  async tarball() {
+    symlinkSync(join(CHECKOUT, "node_modules"), join(source, "node_modules"));
+    const printed = await run(source, ["npm", "pack", "--silent", "--pack-destination", scratch]);
+    // The package must not lean on the folder that it was built in.
+    for (const built of ["node_modules", "dist"]) rmSync(join(source, built), { recursive: true });
+    return join(scratch, printed.trim().split("\n").at(-1)!);
+  },
+  git: async () => `git+file://${source}`,
+};
+
+test.each(["tarball", "git"] as const)(
+  "installed from %s, troupe runs a shell in the page, and the SDK has its types and runs",
+  { timeout: INSTALL_TIMEOUT_MS },
+  async (origin) => {
+    const app = join(scratch, origin);
+    mkdirSync(app);
+    writeFileSync(join(app, "package.json"), '{ "private": true, "type": "module" }');
+    await run(app, [
+      "npm",
+      "install",
+      "--prefer-offline",
+      "--no-audit",
+      "--no-fund",
+      await SPECIFIERS[origin](),
+    ]);
+
+    const t = new Troupe({ config: "[server]\nport = 0\n" });
+    onTestFinished(() => t.close());
+    const troupe = (...args: string[]) =>
+      run(t.project, [join(app, "node_modules/.bin/troupe"), ...args], t.env);
+    const window = await openLink(browser, (await troupe()).trim());
+    await window.waitText(/^\$$/);
+    await window.type("echo $((6 * 7)) $PWD\n");
+    await window.waitText(`42 ${t.project}`);
+    await window.close();
+    await troupe("shutdown");
+
+    writeFileSync(join(app, "main.ts"), CONSUMER);
+    const tsc = join(CHECKOUT, "node_modules/.bin/tsc");
+    await run(app, [tsc, "--strict", "--module", "nodenext", "--target", "es2022", "main.ts"]);
+    expect(await run(app, [process.execPath, "main.js"], t.env)).toBe("from the SDK true\n".repeat(2));
+  },
+);
