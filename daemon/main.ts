@@ -13,6 +13,7 @@ import { Worktrees } from "./projects/worktrees.js";
 import { accessRoutes } from "./rpc/access-service.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
+import { guardRoutes } from "./rpc/guard.js";
 import { inspectRoutes } from "./rpc/inspect-service.js";
 import { listenOnSocket, listenOnTcp, type TcpListener } from "./rpc/listeners.js";
 import { projectRoutes } from "./rpc/project-service.js";
@@ -88,13 +89,17 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...inspectRoutes(inspector),
       ...tabRoutes(tabs),
     ];
-    const front = createFront([...routes, ...standardRoutes(routes)], built("web"), log);
+    const front = createFront(
+      guardRoutes([...routes, ...standardRoutes(routes)], sessions, projects),
+      built("web"),
+      log,
+    );
     const tcp: TcpListener = own(
       await listenOnTcp(options, config.server, lastPort(database), credentials, front),
     );
     rememberPort(database, tcp.port);
     // Last, since clients take an answer here to mean that the daemon is ready.
-    own(await listenOnSocket(home.socket, front));
+    own(await listenOnSocket(home.socket, credentials, front));
 
     // A fault in one call must not break every other's connection.
     process.on("uncaughtException", (err) => log.error({ err }, "uncaught exception"));

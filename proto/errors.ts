@@ -32,6 +32,8 @@ const CODES: Record<ErrorReason, Code> = {
   [ErrorReason.TOKEN_NOT_FOUND]: Code.NotFound,
   [ErrorReason.UNREADABLE_STATE]: Code.FailedPrecondition,
   [ErrorReason.TAB_MISMATCH]: Code.FailedPrecondition,
+  [ErrorReason.NOT_ALLOWED]: Code.PermissionDenied,
+  [ErrorReason.RECORD_NOT_FOUND]: Code.NotFound,
   [ErrorReason.WORKTREE_NOT_FOUND]: Code.NotFound,
   [ErrorReason.REF_NOT_FOUND]: Code.NotFound,
   [ErrorReason.NOT_A_REPOSITORY]: Code.FailedPrecondition,

@@ -26,3 +26,5 @@ export const MAX_GRACE_MS: number = 60_000;
 export const MAX_LIVE_SESSIONS: number = 2000;
 /** A session's name, a request id or a client id. */
 export const MAX_NAME_CHARS: number = 200;
+/** The reason that a request gives for the ledger. */
+export const MAX_REASON_CHARS: number = 2000;

@@ -1,18 +1,30 @@
 import { createHash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { create } from "@bufbuild/protobuf";
+import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import { type Grant, type Token, TokenSchema } from "../../proto/gen/troupe/v1/access_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { findById, newId } from "../ids.js";
-import type { CredentialStore, TokenRow } from "../store/credentials.js";
+import type { CredentialStore } from "../store/credentials.js";
+import { type Holder, OWNER } from "./caller.js";
 
 const CODE_LIFETIME_MS: number = 10 * 60_000;
+/** Timers stand still while the machine sleeps, so an expiry is looked at this often at least. */
+const EXPIRY_CHECK_MS: number = 60_000;
 
-/** The owner's token, pages' tokens, and the one-time codes that pages trade for theirs. */
+interface Issued {
+  readonly token: Token;
+  readonly revocation: AbortController;
+}
+
+/** The owner's token, the tokens that were given out, and the one-time codes that pages trade for theirs. */
 export class Credentials {
   readonly ownerToken: string;
-  /** By each valid token's hash: aborted when it is revoked. */
-  private readonly valid: Map<string, AbortController> = new Map();
+  private readonly ownerHash: string;
+  /** By hash, oldest first. */
+  private readonly issued: Map<string, Issued> = new Map();
 
   constructor(
     private readonly store: CredentialStore,
@@ -20,59 +32,89 @@ export class Credentials {
   ) {
     this.ownerToken =
       (existsSync(tokenFile) && readFileSync(tokenFile, "utf8").trim()) || writeToken(tokenFile);
+    this.ownerHash = hashOf(this.ownerToken);
     chmodSync(tokenFile, 0o600);
-    this.admit(hashOf(this.ownerToken));
-    for (const { hash } of store.tokens()) this.admit(hash);
+    for (const [token, hash] of store.tokens()) this.admit(token, hash);
   }
 
-  /** Throws unless the token is valid. The signal is aborted when it is revoked. */
-  verify(token: string): AbortSignal {
-    const revoked = this.valid.get(hashOf(token))?.signal;
-    if (!revoked) throw refusal(ErrorReason.BAD_CREDENTIAL, "the token is unknown or was revoked");
-    return revoked;
+  /** Throws unless the token is valid. */
+  verify(secret: string): Holder {
+    const hash = hashOf(secret);
+    if (hash === this.ownerHash) return OWNER;
+    const found = this.issued.get(hash);
+    if (!found || msLeft(found.token) <= 0) {
+      throw refusal(ErrorReason.BAD_CREDENTIAL, "the token is unknown, was revoked or has expired");
+    }
+    return { name: found.token.name, grant: found.token.grant as Grant, revoked: found.revocation.signal };
   }
 
-  createCode(): { readonly code: string; readonly expiresAt: number } {
+  createCode(grant: Grant): { readonly code: string; readonly expiresAt: number } {
     const code = newSecret();
     const expiresAt = Date.now() + CODE_LIFETIME_MS;
-    this.store.addCode(hashOf(code), expiresAt);
+    this.store.addCode(hashOf(code), expiresAt, grant);
     return { code, expiresAt };
   }
 
   /** Uses a link's code up, or throws. */
-  spendCode(code: string): void {
-    if (this.store.spendCode(hashOf(code))) return;
+  spendCode(code: string): Holder {
+    const grant = this.store.spendCode(hashOf(code));
+    if (grant) return { name: grant.readOnly ? "watcher" : "browser", grant };
     throw refusal(
       ErrorReason.BAD_CREDENTIAL,
       "the link was already used or has expired. Run troupe for a new one",
     );
   }
 
-  createToken(name: string): string {
-    const token = newSecret();
-    const hash = hashOf(token);
-    this.store.addToken({ id: newId(), name, hash, created_at: Date.now() });
-    this.admit(hash);
-    return token;
+  createToken(
+    { name, grant }: Holder,
+    lifetimeMs?: number,
+  ): { readonly token: Token; readonly secret: string } {
+    const now = Date.now();
+    const expireTime = lifetimeMs === undefined ? undefined : timestampFromMs(now + lifetimeMs);
+    const token = create(TokenSchema, {
+      id: newId(),
+      name,
+      grant,
+      createTime: timestampFromMs(now),
+      expireTime,
+    });
+    const secret = newSecret();
+    this.store.addToken(token, hashOf(secret));
+    this.admit(token, hashOf(secret));
+    return { token, secret };
   }
 
-  list(): TokenRow[] {
-    return this.store.tokens();
+  list(): Token[] {
+    return [...this.issued.values()].map(({ token }) => token);
   }
 
   revoke(idOrPrefix: string): void {
-    const tokens = new Map(this.list().map((token) => [token.id, token]));
-    const { id, hash } = findById(tokens, idOrPrefix, "token", ErrorReason.TOKEN_NOT_FOUND);
-    this.store.removeToken(id);
-    this.valid.get(hash)?.abort();
-    this.valid.delete(hash);
+    const hashes = new Map([...this.issued].map(([hash, { token }]) => [token.id, hash]));
+    this.withdraw(findById(hashes, idOrPrefix, "token", ErrorReason.TOKEN_NOT_FOUND));
   }
 
-  private admit(hash: string): void {
+  private admit(token: Token, hash: string): void {
     const revocation = new AbortController();
     setMaxListeners(0, revocation.signal);
-    this.valid.set(hash, revocation);
+    this.issued.set(hash, { token, revocation });
+    const check = (): void => {
+      if (msLeft(token) <= 0) this.withdraw(hash);
+      else if (this.issued.has(hash)) setTimeout(check, Math.min(msLeft(token), EXPIRY_CHECK_MS)).unref();
+    };
+    if (token.expireTime) check();
   }
+
+  private withdraw(hash: string): void {
+    const found = this.issued.get(hash);
+    if (!found) return;
+    this.issued.delete(hash);
+    found.revocation.abort();
+    this.store.removeToken(found.token.id);
+  }
+}
+
+function msLeft({ expireTime }: Token): number {
+  return expireTime ? timestampMs(expireTime) - Date.now() : Number.POSITIVE_INFINITY;
 }
 
 /** 192 bits, in characters that are safe in a URL, a header and a command line. */

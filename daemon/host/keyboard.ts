@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { refusal } from "../../proto/errors.js";
 import type { Launch } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
-import { ClearScope, type Mark } from "../../proto/gen/troupe/v1/event_pb.js";
+import { type Cause, ClearScope, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
 import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
@@ -13,6 +13,7 @@ import { viewportLines } from "./read-screen.js";
 import type { Recording } from "./recording.js";
 
 const CR: number = 0x0d;
+const LF: number = 0x0a;
 const CTRL_Z: number = 0x1a;
 /** How long after Enter an agent may take to show the line that it was sent. */
 const SHOWN_WITHIN_MS: number = 1000;
@@ -23,6 +24,8 @@ export interface Input {
   readonly paste?: boolean;
   readonly enter?: boolean;
   readonly keys?: readonly string[];
+  /** Who sent it. */
+  readonly cause?: Cause;
 }
 
 export interface Queued {
@@ -37,6 +40,8 @@ export class Keyboard {
   readonly order: InputOrder<Queued> = new InputOrder();
   private readonly queue: InputQueue;
   private readonly lines: LineWatch;
+  /** Who pressed Enter last, and so started the command that comes next. */
+  private submitter: Cause | undefined;
   private pastedAt: number = Number.NEGATIVE_INFINITY;
   /** A line that an agent was sent, and has yet to show. */
   private unconfirmed: { readonly text: string; readonly until: number } | undefined;
@@ -94,6 +99,7 @@ export class Keyboard {
 
   /** Records a shell's mark, and the clear that it calls for, if any. */
   mark(mark: Mark): void {
+    if (mark.kind === MarkKind.OUTPUT) mark.cause = this.submitter;
     this.recording.append({ case: "mark", value: mark });
     const clear = this.lines.mark(mark);
     if (clear !== ClearScope.UNSPECIFIED) this.recording.append({ case: "clear", value: clear });
@@ -113,7 +119,8 @@ export class Keyboard {
     this.queue.close(reason);
   }
 
-  private async deliver({ data, paste }: Input, keys: readonly string[], write: Write): Promise<void> {
+  private async deliver({ data, paste, cause }: Input, keys: readonly string[], write: Write): Promise<void> {
+    if (keys.length > 0 || data.includes(CR) || data.includes(LF) || !this.submitter) this.submitter = cause;
     if (!paste && keys.length === 0) return this.send(data, write);
     const modes = await this.recording.screen.read(({ terminal }) => terminal.modes);
     if (data.length > 0) await this.send(paste ? framePaste(data, modes.bracketedPasteMode) : data, write);

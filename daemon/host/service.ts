@@ -5,6 +5,7 @@ import { refusal } from "../../proto/errors.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
+import type { SendInputRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
 import { toEvent } from "./journal/record.js";
@@ -58,12 +59,13 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       return {};
     },
 
-    sendInput: async (request, { signal }) => {
+    sendInput: async (relayed, { signal }) => {
+      const request = relayed.request as SendInputRequest;
       const { keyboard } = requireLive(request.sessionId);
       const { clientId } = request;
       const sequence = Number(request.sequence);
       if (sequence > 0) await keyboard.order.awaitTurn(clientId, sequence, request.data.length, signal);
-      const { offset, read } = keyboard.type(request, clientId, sequence);
+      const { offset, read } = keyboard.type({ ...request, cause: relayed.cause }, clientId, sequence);
       await read;
       return { offset: BigInt(offset) };
     },
@@ -105,7 +107,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       const start = first.value.request.kind.value;
       const recording = await sessions.open(start.sessionId, signal);
       signal.throwIfAborted();
-      const viewer = new Viewer(start, recording, sessions.live(start.sessionId), signal);
+      const viewer = new Viewer(start, first.value.cause, recording, sessions.live(start.sessionId), signal);
       void viewer.listen(iterator);
       yield* viewer.frames();
     },

@@ -8,6 +8,7 @@ import {
   SnapshotFormat,
 } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import { Feed, type Frame } from "./feed.js";
@@ -44,6 +45,7 @@ export class Viewer {
 
   constructor(
     private readonly start: AttachStart,
+    private readonly cause: Cause | undefined,
     recording: Recording,
     private readonly live: LiveSession | undefined,
     private readonly signal: AbortSignal,
@@ -130,7 +132,11 @@ export class Viewer {
       const { live } = this;
       if (!live) throw refusal(ErrorReason.SESSION_ENDED, `session ${this.start.sessionId} has ended`);
       if (!input.report) live.sizes.claim(this);
-      live.keyboard.type(input, this.start.clientId, sequence);
+      live.keyboard.type(
+        { data: input.data, paste: input.paste, cause: this.cause },
+        this.start.clientId,
+        sequence,
+      );
       this.settle(sequence);
     } catch (error) {
       this.refuse({ sequence: input.sequence, reason: errorReason(error), message: errorMessage(error) });
@@ -167,7 +173,7 @@ export class Viewer {
       frame.receipt = BigInt(this.sent);
     }
     if (this.refusals.length === 0) this.confirmed = this.settled;
-    frame.inputSequence = BigInt(this.confirmed);
+    frame.inputSequence = BigInt(Math.max(this.confirmed, 0));
     return frame;
   }
 }

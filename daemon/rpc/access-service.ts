@@ -1,9 +1,16 @@
-import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
+import { create } from "@bufbuild/protobuf";
+import { durationMs, timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { refusal } from "../../proto/errors.js";
+import { AccessService, type Grant, GrantSchema } from "../../proto/gen/troupe/v1/access_pb.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
+import { callerOf, OWNER } from "../access/caller.js";
 import type { Credentials } from "../access/credentials.js";
 import type { Projects } from "../projects/projects.js";
 import type { Sessions } from "../sessions/sessions.js";
+import { checkDuration, checkName } from "./validate.js";
+
+const MAX_LIFETIME_MS: number = 100 * 365 * 24 * 3_600_000;
 
 /** `origin` gives the page's address. */
 export function accessRoutes(
@@ -12,31 +19,51 @@ export function accessRoutes(
   projects: Projects,
   origin: () => string,
 ): Route[] {
+  /** Gives a grant whole ids, and one for a session its project. */
+  function resolve({ readOnly, sessionId, projectId }: Omit<Grant, "$typeName">): Grant {
+    const session = sessionId ? sessions.find(sessionId).session : undefined;
+    const project = projectId && projects.find(projectId).id;
+    if (session && project && session.projectId !== project) {
+      throw refusal(ErrorReason.INVALID_REQUEST, `session ${session.id} is not in project ${project}`);
+    }
+    return create(GrantSchema, {
+      readOnly,
+      sessionId: session?.id,
+      projectId: session?.projectId ?? project,
+    });
+  }
+
   return routesOf(AccessService, {
-    createLink: async ({ sessionId, projectId, cwd }) => {
+    createLink: async (request) => {
+      const target = resolve(request);
       const opens: Record<string, string> = {};
-      if (sessionId) {
-        opens.session = sessions.find(sessionId).session.id;
-      } else if (projectId) {
-        const place = await projects.locate(projectId, cwd);
+      if (target.sessionId) {
+        opens.session = target.sessionId;
+      } else if (target.projectId) {
+        const place = await projects.locate(target.projectId, request.cwd);
         opens.project = place.project.id;
         if (place.cwd !== place.project.root) opens.cwd = place.cwd;
       }
-      const { code, expiresAt } = credentials.createCode();
+      const { code, expiresAt } = credentials.createCode(request.readOnly ? target : OWNER.grant);
       return {
         url: `${origin()}/#${new URLSearchParams({ code, ...opens })}`,
         expireTime: timestampFromMs(expiresAt),
       };
     },
 
-    // The gate has spent the code.
-    redeemLink: () => ({ token: credentials.createToken("page") }),
+    // The gate has spent the code, and its caller holds what the code granted.
+    redeemLink: (_request, call) => ({ token: credentials.createToken(callerOf(call)).secret }),
 
-    listTokens: () => ({
-      tokens: credentials
-        .list()
-        .map(({ id, name, created_at }) => ({ id, name, createTime: timestampFromMs(created_at) })),
-    }),
+    createToken: ({ name, grant = OWNER.grant, lifetime }) => {
+      checkName("name", name);
+      checkDuration("lifetime", lifetime, MAX_LIFETIME_MS);
+      if (name.trim() === "" || name === OWNER.name) {
+        throw refusal(ErrorReason.INVALID_REQUEST, `a token needs a name, other than "${OWNER.name}"`);
+      }
+      return credentials.createToken({ name, grant: resolve(grant) }, lifetime && durationMs(lifetime));
+    },
+
+    listTokens: () => ({ tokens: credentials.list() }),
 
     revokeToken: ({ tokenId }) => {
       credentials.revoke(tokenId);

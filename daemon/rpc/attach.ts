@@ -9,6 +9,8 @@ import type {
 } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_COLS, MAX_ROWS, MIN_COLS } from "../../proto/limits.js";
+import type { Call } from "../../proto/tunnel/callee.js";
+import { type Caller, callerOf, causeOf, requireSession, requireWriting } from "../access/caller.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
 import type { Tabs } from "../tabs/tabs.js";
@@ -21,8 +23,9 @@ export async function* attach(
   requests: AsyncIterable<AttachRequest>,
   sessions: Sessions,
   tabs: Tabs,
-  signal: AbortSignal,
+  call: Call,
 ): AsyncGenerator<AttachResponse> {
+  const caller = callerOf(call);
   const rest = requests[Symbol.asyncIterator]();
   const first = await rest.next();
   if (first.done || first.value.kind.case !== "start") {
@@ -30,11 +33,12 @@ export async function* attach(
   }
   const start = first.value.kind.value;
   const record = sessions.find(start.sessionId);
+  requireSession(caller, record.session);
   checkSequence(start.clientId, 0n);
   start.sessionId = record.session.id;
-  fit(start.viewport);
+  fit(start.viewport, caller);
   const host = await sessions.link.host();
-  yield* host.attach(relay(start, rest, record, tabs), { signal });
+  yield* host.attach(relay(start, rest, record, tabs, caller), { signal: call.signal });
 }
 
 async function* relay(
@@ -42,16 +46,18 @@ async function* relay(
   requests: AsyncIterator<AttachRequest>,
   record: SessionRecord,
   tabs: Tabs,
+  caller: Caller,
 ): AsyncGenerator<Relayed> {
-  yield { request: { kind: { case: "start", value: start } } };
+  yield { request: { kind: { case: "start", value: start } }, cause: causeOf(caller) };
   for (let next = await requests.next(); !next.done; next = await requests.next()) {
     const request = next.value;
     let relayed: Relayed = { request };
-    if (request.kind.case === "viewport") fit(request.kind.value);
+    if (request.kind.case === "viewport") fit(request.kind.value, caller);
     if (request.kind.case === "input") {
       const { sequence, attemptId } = request.kind.value;
       checkSequence(start.clientId, sequence);
       try {
+        requireWriting(caller);
         if (attemptId) await tabs.admitPaste({ tabId: start.tabId, attemptId, sessionId: start.sessionId });
         record.request({ type: "session.input" });
       } catch (error) {
@@ -62,11 +68,11 @@ async function* relay(
   }
 }
 
-/** A viewer's room is a fact, not a request: one with no room never resizes, and a vast one gets the limit. */
-function fit(viewport: Viewport | undefined): void {
+/** A viewer's room is a fact, not a request: a watcher or one with no room never resizes, and a vast one gets the limit. */
+function fit(viewport: Viewport | undefined, caller: Caller): void {
   const size = viewport?.size;
   if (!viewport || !size) return;
-  if (size.cols === 0 || size.rows === 0) viewport.size = undefined;
+  if (size.cols === 0 || size.rows === 0 || caller.grant.readOnly) viewport.size = undefined;
   size.cols = Math.max(MIN_COLS, Math.min(size.cols, MAX_COLS));
   size.rows = Math.min(size.rows, MAX_ROWS);
 }

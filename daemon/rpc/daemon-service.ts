@@ -1,6 +1,7 @@
 import manifest from "../../package.json" with { type: "json" };
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
+import { callerOf } from "../access/caller.js";
 import type { Sessions } from "../sessions/sessions.js";
 
 /** Lets the answer to Shutdown leave before its connection is broken. */
@@ -15,7 +16,8 @@ export interface DaemonControl {
 export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[] {
   let shuttingDown: Promise<void> | undefined;
   return routesOf(DaemonService, {
-    getDaemon: () => ({
+    getDaemon: (_request, call) => ({
+      grant: callerOf(call).grant,
       version: manifest.version,
       pid: process.pid,
       address: daemon.address(),

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { Code, ConnectError, type ConnectRouter, createContextValues } from "@connectrpc/connect";
+import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { type WebSocket, WebSocketServer } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
@@ -8,6 +8,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
 import { type Call, type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
 import { TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
+import { type Caller, valuesFor } from "../access/caller.js";
 import { explain } from "../explain.js";
 import type { Log } from "../log.js";
 import { runTunnel } from "../tunnel-socket.js";
@@ -29,8 +30,10 @@ export function createFront(
   log: Log,
 ): (gate: Gate) => HttpHandler {
   const page = pageFiles(pageFolder);
+  const callers = new WeakMap<object, Caller>();
   const rpc = connectNodeAdapter({
     routes: (router) => addRoutes(router, routes, log),
+    contextValues: (request) => valuesFor(callers.get(request) as Caller),
     readMaxBytes: MAX_MESSAGE_BYTES,
     // Compressing a local stream makes it two to three times slower.
     compressMinBytes: Number.POSITIVE_INFINITY,
@@ -46,9 +49,8 @@ export function createFront(
     maxPayload: MAX_MESSAGE_BYTES,
     handleProtocols: (offered) => offered.has(TUNNEL_PROTOCOL) && TUNNEL_PROTOCOL,
   });
-  const callee: CalleeOptions = {
+  const callee: Omit<CalleeOptions, "values"> = {
     routes,
-    values: createContextValues(),
     maxCalls: MAX_TUNNEL_CALLS,
     explain: (error, method) => explain(error, method, log),
   };
@@ -62,7 +64,9 @@ export function createFront(
         page(request, response);
         return;
       }
-      const revoked = gate.admit(request.headers, path);
+      const caller = gate.admit(request.headers, path);
+      const { revoked } = caller;
+      callers.set(request, caller);
       if (revoked) whileOpen(response, revoked, () => response.destroy(new Error("the token was revoked")));
       rpc(request, response);
     } catch (error) {
@@ -74,9 +78,11 @@ export function createFront(
     try {
       gate.screen(request.headers);
       if (pathOf(request) !== TUNNEL_PATH) throw new Error(`the only WebSocket is ${TUNNEL_PATH}`);
-      const revoked = gate.admit(request.headers, TUNNEL_PATH);
+      const caller = gate.admit(request.headers, TUNNEL_PATH);
+      const { revoked } = caller;
+      const options = { ...callee, values: valuesFor(caller) };
       tunnels.handleUpgrade(request, socket, head, (link) => {
-        const end = runTunnel(link, (send) => createTunnelCallee(send, callee), GONE);
+        const end = runTunnel(link, (send) => createTunnelCallee(send, options), GONE);
         keepAlive(link, socket);
         if (!revoked) return;
         whileOpen(link, revoked, () => {

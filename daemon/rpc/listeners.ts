@@ -4,7 +4,7 @@ import type { DaemonOptions } from "../../proto/launch.js";
 import type { Credentials } from "../access/credentials.js";
 import { isLoopback } from "../access/origins.js";
 import type { ServerConfig } from "../config.js";
-import { type Gate, SOCKET_GATE, tcpGate } from "./gate.js";
+import { type Gate, socketGate, tcpGate } from "./gate.js";
 import { type HttpHandler, type HttpServer, serveHttp, type Tls } from "./http-server.js";
 
 /** Tried on a first start. If another program has it, any free port is taken. */
@@ -20,9 +20,13 @@ export interface TcpListener extends HttpServer {
 }
 
 /** Only the holder of the state folder's lock gets here, so a file in the way is a dead daemon's. */
-export async function listenOnSocket(path: string, front: Front): Promise<HttpServer> {
+export async function listenOnSocket(
+  path: string,
+  credentials: Credentials,
+  front: Front,
+): Promise<HttpServer> {
   rmSync(path, { force: true });
-  const server = await serveHttp({ path }, front(SOCKET_GATE));
+  const server = await serveHttp({ path }, front(socketGate(credentials)));
   chmodSync(path, 0o600);
   return server;
 }

@@ -4,6 +4,7 @@ import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/
 import { SessionService, type StreamEventsResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MAX_GRACE_MS } from "../../proto/limits.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
+import { callerOf, causeOf, seesSession } from "../access/caller.js";
 import type { Projects } from "../projects/projects.js";
 import type { Host } from "../sessions/host-link.js";
 import type { Sessions } from "../sessions/sessions.js";
@@ -35,14 +36,21 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
 
     getSession: async ({ sessionId }) => ({ session: await sessions.refresh(sessions.find(sessionId)) }),
 
-    listSessions: ({ projectId }) => {
+    listSessions: ({ projectId }, call) => {
       const only = projectId && projects.find(projectId).id;
-      const all = sessions.list().map(({ session }) => session);
+      const all = sessions
+        .list()
+        .map(({ session }) => session)
+        .filter((session) => seesSession(callerOf(call), session));
       return { sessions: only ? all.filter((session) => session.projectId === only) : all };
     },
 
-    watchSessions: async function* (_request, { signal }) {
-      for await (const records of sessions.changes.batches(sessions.list(), signal)) {
+    watchSessions: async function* (_request, call) {
+      let first = true;
+      for await (const changed of sessions.changes.batches(sessions.list(), call.signal)) {
+        const records = changed.filter(({ session }) => seesSession(callerOf(call), session));
+        if (records.length === 0 && !first) continue;
+        first = false;
         yield {
           sessions: records.filter(({ removed }) => !removed).map(({ session }) => session),
           removedIds: records.filter(({ removed }) => removed).map(({ session }) => session.id),
@@ -57,10 +65,13 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
       return { session: record.session };
     },
 
-    sendInput: async (request, { signal }) => {
+    sendInput: async (request, call) => {
       checkSequence(request.clientId, request.sequence);
       sessions.find(request.sessionId).request({ type: "session.input" });
-      return (await host()).sendInput(whole(request), { signal });
+      return (await host()).sendInput(
+        { request: whole(request), cause: causeOf(callerOf(call), request) },
+        { signal: call.signal },
+      );
     },
 
     resizeSession: async (request) => {
@@ -104,7 +115,7 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
       yield* (await host()).streamEvents(whole(request), { signal });
     },
 
-    attach: (requests, { signal }) => attach(requests, sessions, tabs, signal),
+    attach: (requests, call) => attach(requests, sessions, tabs, call),
 
     countSequences: async (request, { signal }) => {
       const { sessionId } = whole(request);

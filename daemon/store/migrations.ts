@@ -26,9 +26,12 @@ export const MIGRATIONS: readonly string[] = [
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     hash TEXT NOT NULL UNIQUE,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    -- A troupe.v1.Grant, as protobuf JSON.
+    allowed TEXT NOT NULL
   ) STRICT;
 
-  CREATE TABLE link_codes (hash TEXT PRIMARY KEY, expires_at INTEGER NOT NULL) STRICT;
+  CREATE TABLE link_codes (hash TEXT PRIMARY KEY, expires_at INTEGER NOT NULL, allowed TEXT NOT NULL) STRICT;
   `,
 ];
