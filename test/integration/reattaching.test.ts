@@ -165,6 +165,7 @@ describe("narrowing a session and widening it again", () => {
       const id = await troupe.shell({ command: [shell === "bash" ? shell : program(shell)] });
       await troupe.send(id, "echo above\r");
       await troupe.waitText(id, "^above\\n\\$ ?$");
+      const viewer = await attach(id);
       let line = `echo ${"0".repeat(95)}`;
       await troupe.send(id, line);
       await troupe.waitText(id, line);
@@ -177,6 +178,7 @@ describe("narrowing a session and widening it again", () => {
         await troupe.send(id, "x");
         const text = async () => (await troupe.screen(id, { history: {} })).join("");
         await expect.poll(text).toBe(`$ echo aboveabove$ ${line}`);
+        await expect.poll(() => viewer.lines().join("")).toBe(`$ echo aboveabove$ ${line}`);
       }
     },
   );

@@ -59,6 +59,17 @@ test.each(Object.entries(DIFFERENCES))("%s", async (_name, cases) => {
   }
 });
 
+// xterm is the one that differs in these.
+test.each([
+  [`${FULL}\x1b[KX`, `${FULL}|X`],
+  ["a\r\nb\x1b[H\x1b[M", "b"],
+  ["\x1b[?1049ha\x1b[?1049h", "a"],
+  ["abc\x1b[1;1;1;2$z", "abc"],
+])("Troupe and tmux agree on %j", async (output, screen) => {
+  expect(brief(emulatorPicture(output, SIZE))).toBe(screen);
+  expect(brief(panePicture(await tmux.show(output, SIZE), SIZE))).toBe(screen);
+});
+
 test("the manual lists exactly these differences", () => {
   const names = manualTable("Differences from tmux").map(([name]) => name);
   expect(names).toEqual(["Case", ...Object.keys(DIFFERENCES)]);

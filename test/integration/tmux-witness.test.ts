@@ -40,6 +40,28 @@ test("tmux shows the same after random sequences", async () => {
   );
 });
 
+test("tmux wraps wide and combining characters at the same places", async () => {
+  const size = { cols: 7, rows: 4 };
+  const piece = fc.constantFrom(
+    "a",
+    "bc",
+    "漢",
+    "🚀",
+    "e\u0301",
+    "\u0e01\u0e34",
+    "─",
+    "\r\n",
+    "\x1b[1m",
+    "\x1b[m",
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(piece, { minLength: 100, maxLength: 100 }), (pieces) =>
+      expectTmuxToShow(emulatorPicture(pieces.join(""), size), pieces.join(""), size),
+    ),
+    { seed: 2, numRuns: 20 },
+  );
+});
+
 describe("tmux shows what ReadScreen reads, while a session runs", () => {
   const size = { cols: 80, rows: 24 };
   let troupe: Troupe;

@@ -46,7 +46,7 @@ export function emulatorPicture(output: Uint8Array | string, size: Size): Pictur
 export function panePicture({ styledRows, cursor, alternate }: Pane, { cols, rows }: Size): Picture {
   // G1 is line drawing, for tmux's SO. The rows are drawn from the top, so that no scroll colours a row.
   const drawn = emulatorPicture(`\x1b)0${styledRows.join("\r\n")}`, {
-    cols: cols + 2,
+    cols,
     rows: styledRows.length,
   });
   return {

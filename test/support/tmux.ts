@@ -59,8 +59,11 @@ export async function startTmux() {
       writeFileSync(join(folder, name), Buffer.concat([Buffer.from(output), Buffer.from(SENTINEL)]));
       // The second cat takes tmux's answers to queries, and keeps the pane open.
       const command = `stty raw -echo; cat ${name}; exec cat >/dev/null`;
-      await tmux("new-session", "-d", "-s", name, "-x", `${cols}`, "-y", `${rows}`, command);
       const target = ["-t", `=${name}:`];
+      // tmux 3.2 ignores a size given to new-session, so the program starts after a resize.
+      const resize = ["resize-window", ...target, "-x", `${cols}`, "-y", `${rows}`];
+      const run = ["respawn-pane", "-k", ...target, command];
+      await tmux("new-session", "-d", "-s", name, "cat", ";", ...resize, ";", ...run);
       const state = ["display-message", "-p", ...target, STATE];
       await expect.poll(() => tmux(...state), { interval: 2 }).toMatch(/^parsed /);
       const capture = ["capture-pane", "-p", "-e", "-S", "-", ...target];
