@@ -6,15 +6,19 @@ import { ALREADY_RUNNING, type DaemonOptions, type RunningDaemon } from "../prot
 import { Credentials } from "./access/credentials.js";
 import { readConfig } from "./config.js";
 import { createInspector } from "./inspect/inspector.js";
+import { Ledger } from "./ledger/ledger.js";
+import { Scribe } from "./ledger/scribe.js";
 import { openLog } from "./log.js";
 import { createLauncher } from "./profiles/launch.js";
 import { Projects } from "./projects/projects.js";
 import { Worktrees } from "./projects/worktrees.js";
 import { accessRoutes } from "./rpc/access-service.js";
+import { auditRoutes } from "./rpc/audit.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
 import { guardRoutes } from "./rpc/guard.js";
 import { inspectRoutes } from "./rpc/inspect-service.js";
+import { ledgerRoutes } from "./rpc/ledger-service.js";
 import { listenOnSocket, listenOnTcp, type TcpListener } from "./rpc/listeners.js";
 import { projectRoutes } from "./rpc/project-service.js";
 import { sessionRoutes } from "./rpc/session-service.js";
@@ -27,6 +31,7 @@ import { Starter } from "./sessions/starter.js";
 import { prepareStateFolder } from "./state-folder.js";
 import { CredentialStore } from "./store/credentials.js";
 import { lockState, openDatabase } from "./store/database.js";
+import { LedgerStore } from "./store/ledger.js";
 import { ProjectStore } from "./store/projects.js";
 import { SessionStore } from "./store/sessions.js";
 import { lastPort, rememberPort } from "./store/settings.js";
@@ -78,6 +83,8 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const starter = new Starter({ sessions, store, projects, launcher, configFile: home.configFile });
     const tabs = own(createTabs({ inspect: inspector.observe }));
+    const ledger = new Ledger(new LedgerStore(database), log, lifetime.signal);
+    const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
     await sessions.catchUp();
 
     const routes = [
@@ -86,11 +93,16 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...worktreeRoutes(projects, worktrees),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
       ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
+      ...ledgerRoutes(ledger, scribe),
       ...inspectRoutes(inspector),
       ...tabRoutes(tabs),
     ];
     const front = createFront(
-      guardRoutes([...routes, ...standardRoutes(routes)], sessions, projects),
+      guardRoutes(
+        [...auditRoutes(routes, ledger, sessions, projects), ...standardRoutes(routes)],
+        sessions,
+        projects,
+      ),
       built("web"),
       log,
     );

@@ -49,6 +49,11 @@ export const POLICY: Readonly<Record<string, Readonly<Record<string, Rule>>>> = 
     MergeWorktree: ["write", "project"],
     RemoveWorktree: ["write", "project"],
   },
+  "troupe.v1.LedgerService": {
+    ListRecords: ["read", "own"],
+    GetRecord: ["read", "own"],
+    WatchRecords: ["read", "own"],
+  },
   "troupe.v1.AccessService": {
     CreateLink: ["write", "all"],
     RedeemLink: ["read", "own"],

@@ -99,7 +99,8 @@ export class Keyboard {
 
   /** Records a shell's mark, and the clear that it calls for, if any. */
   mark(mark: Mark): void {
-    if (mark.kind === MarkKind.OUTPUT) mark.cause = this.submitter;
+    if (mark.kind === MarkKind.OUTPUT)
+      Object.assign(mark, { cause: this.submitter, directory: this.recording.status.currentDirectory });
     this.recording.append({ case: "mark", value: mark });
     const clear = this.lines.mark(mark);
     if (clear !== ClearScope.UNSPECIFIED) this.recording.append({ case: "clear", value: clear });

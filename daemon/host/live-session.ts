@@ -5,6 +5,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Exit, ExitSchema, SessionState, type Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Log } from "../log.js";
 import { createMarkScanner, type MarkScanner } from "../terminal/marks.js";
+import { Activity } from "./activity.js";
 import { endProcesses } from "./end-processes.js";
 import { Journal } from "./journal/journal.js";
 import { Keyboard } from "./keyboard.js";
@@ -49,6 +50,7 @@ export class LiveSession {
       onSegment: () => this.checkpoint(),
       onFailure: (error) => this.report("the journal cannot be written", error),
     });
+    const activity = Activity.create(folder, (error) => this.report("its activity cannot be written", error));
     const answers = { theme: request.theme, reply: (text: string): void => this.keyboard.answer(text) };
     const screen = new Screen(size, answers, {
       parsed: () => {
@@ -58,13 +60,14 @@ export class LiveSession {
       congested: (congested) => (congested ? this.pty?.pause() : this.pty?.resume()),
       failed: (error) => this.report("the emulator failed", error),
     });
-    this.recording = new Recording(journal, screen, initialStatus(this.id), onStatus);
+    this.recording = new Recording(journal, activity, screen, initialStatus(this.id), onStatus);
     this.keyboard = new Keyboard(launch, this.recording, (bytes) => this.pty?.write(bytes) ?? 0);
     this.marks = launch.markSecret ? createMarkScanner(launch.markSecret) : undefined;
     this.recording.append({ case: "resize", value: size });
     this.ended = this.run(launch, size);
     this.stored = this.ended.then(async () => {
       journal.close();
+      activity.close();
       this.checkpoint();
       await this.checkpoints;
     });

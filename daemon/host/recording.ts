@@ -11,6 +11,7 @@ import { Changes } from "../changes.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { shorten } from "../terminal/line-watch.js";
 import { captureHistory, captureState } from "../terminal/snapshot.js";
+import { type Activity, isActivity } from "./activity.js";
 import { type CapturedScreen, writeCheckpoint } from "./journal/checkpoint.js";
 import type { Journal } from "./journal/journal.js";
 import type { Entry } from "./journal/record.js";
@@ -26,6 +27,7 @@ export class Recording {
 
   constructor(
     readonly journal: Journal,
+    readonly activity: Activity,
     readonly screen: Screen,
     private readonly facts: Status,
     private readonly onStatus: () => void,
@@ -51,7 +53,12 @@ export class Recording {
   }
 
   append(kind: Event["kind"], time: number = Date.now()): void {
-    this.apply(this.journal.append(kind, time));
+    const entry = this.journal.append(kind, time);
+    if (isActivity(kind)) {
+      this.activity.add(entry);
+      this.update({ activityEnd: BigInt(entry.next) });
+    }
+    this.apply(entry);
     this.grown.notify();
   }
 
@@ -113,6 +120,7 @@ export class Recording {
     const screen = await this.screen.run(capture);
     await writeCheckpoint(this.journal.folder, screen, status);
     await this.journal.trim(screen.offset);
+    this.update({ retainedFrom: BigInt(this.journal.start) });
   }
 }
 

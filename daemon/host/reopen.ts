@@ -3,6 +3,7 @@ import { SessionState, SizeSchema } from "../../proto/gen/troupe/v1/session_pb.j
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
 import type { Log } from "../log.js";
 import { restore } from "../terminal/snapshot.js";
+import { Activity } from "./activity.js";
 import { readCheckpoint } from "./journal/checkpoint.js";
 import { Journal } from "./journal/journal.js";
 import { initialStatus, Recording } from "./recording.js";
@@ -17,13 +18,20 @@ const REPLAY_BYTES: number = 4 * MIB;
  */
 export async function reopen(sessionId: string, folder: string, log: Log): Promise<Recording> {
   const journal = await Journal.open(folder);
+  const activity = await Activity.open(folder);
   const checkpoint = await readCheckpoint(folder);
   const screen = new Screen(create(SizeSchema, { cols: DEFAULT_COLS, rows: DEFAULT_ROWS }), undefined, {
     parsed: () => recording.noteParsed(),
     congested: () => {},
     failed: (err) => log.error({ sessionId, err }, "the emulator failed"),
   });
-  const recording = new Recording(journal, screen, checkpoint?.status ?? initialStatus(sessionId), () => {});
+  const recording = new Recording(
+    journal,
+    activity,
+    screen,
+    checkpoint?.status ?? initialStatus(sessionId),
+    () => {},
+  );
   if (checkpoint) {
     restore(screen.emulator, checkpoint.state, checkpoint.history);
     screen.offset = Number(checkpoint.offset);

@@ -112,6 +112,19 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       yield* viewer.frames();
     },
 
+    readActivity: async ({ sessionId, since }, { signal }) => {
+      const { activity, journal } = await sessions.open(sessionId, signal);
+      const events = await activity.read(Number(since));
+      return { ...events, retainedFrom: BigInt(journal.start), journalEnd: BigInt(journal.end) };
+    },
+
+    listActivity: () => {
+      const statuses = sessions.allLive().map(({ recording }) => recording.status);
+      return {
+        ends: Object.fromEntries(statuses.map(({ sessionId, activityEnd }) => [sessionId, activityEnd])),
+      };
+    },
+
     quit: async () => {
       await Promise.all(
         sessions.allLive().map((live) => live.stop(DEFAULT_GRACE_MS).then(() => live.stored)),

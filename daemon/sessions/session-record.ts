@@ -40,6 +40,9 @@ export class SessionRecord {
   variables: { readonly environment?: Variables; readonly env?: Variables } = {};
   /** A Restart that is under way. */
   restarting: Promise<SessionRecord> | undefined;
+  /** As in the host's last status. */
+  activityEnd: number = 0;
+  retainedFrom: number = 0;
   private readonly actor: Actor<typeof sessionMachine>;
   private revision: bigint = -1n;
   private prompts: number | undefined;
@@ -107,6 +110,8 @@ export class SessionRecord {
   follow(status: Status): void {
     if (this.ended || this.removed || (status.revision <= this.revision && !hasEnded(status.state))) return;
     this.revision = status.revision;
+    this.activityEnd = Number(status.activityEnd);
+    this.retainedFrom = Number(status.retainedFrom);
     const { session } = this;
     const { exit, endTime, failure, title, lastCommand, unhandledSequences } = status;
     Object.assign(session, { exit, endTime, failure, title, lastCommand, unhandledSequences });

@@ -18,6 +18,8 @@ export class Sessions {
   /** Notified with each session that is added, changed or removed. */
   readonly changes: Changes<SessionRecord> = new Changes();
   hostPid: number = 0;
+  /** Awaited before an ended session's files are deleted. */
+  beforeRemoval: ((record: SessionRecord) => Promise<void>) | undefined;
   private readonly records: Map<string, SessionRecord> = new Map();
   private readonly effects: RecordEffects;
   private reconciled: Promise<unknown> = Promise.resolve();
@@ -83,6 +85,7 @@ export class Sessions {
     if (force) await this.stop(record);
     // A client may have seen the exit in a stream a moment before the actor did.
     await this.refresh(record);
+    if (record.ended) await this.beforeRemoval?.(record);
     const host = await this.link.host();
     const { id, replaces } = record.session;
     record.request({ type: "session.remove" });

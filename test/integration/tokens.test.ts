@@ -26,7 +26,7 @@ const METHODS: DescMethod[] = modules
 /** They tell only of what the token may see, or of nothing. */
 const FOR_ANY_TOKEN = [
   ...["GetDaemon", "ListSessions", "WatchSessions", "ListProjects", "WatchProjects", "SyncWindow"],
-  ...["Check", "Watch", "ServerReflectionInfo"],
+  ...["ListRecords", "GetRecord", "WatchRecords", "Check", "Watch", "ServerReflectionInfo"],
 ];
 const READ_A_SESSION = ["GetSession", "ReadScreen", "Wait", "StreamEvents", "Attach", "CountSequences"];
 const CHANGE_A_SESSION = ["RenameSession", "SendInput", "ResizeSession", "StopSession", "RemoveSession"];

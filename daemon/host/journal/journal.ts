@@ -20,7 +20,7 @@ export interface JournalWriting {
   /** How much the session's files may take. */
   readonly limitBytes: number;
   /** A segment starts at the journal's end. It is trimmed to only once it has a checkpoint. */
-  onSegment(): void;
+  onSegment?(): void;
   /** Writing began to fail, with this error. Readers get a gap for what is not written. */
   onFailure(error: unknown): void;
 }
@@ -54,9 +54,14 @@ export class Journal {
     return journal;
   }
 
+  /** Where the oldest segment starts. */
+  get start(): number {
+    return this.segments[0]?.start ?? 0;
+  }
+
   /** The event is on disk when this returns, unless writing fails. */
-  append(kind: Event["kind"], time: number): Entry {
-    const entry = entryAt(this.end, time, kind);
+  append(kind: Event["kind"], time: number, offset: number = this.end): Entry {
+    const entry = entryAt(offset, time, kind);
     if (this.writing) this.write(entry, this.writing);
     this.end = entry.next;
     const { recent } = this;
@@ -87,7 +92,7 @@ export class Journal {
 
   /** Deletes the oldest segments before `checkpointed` until the next segment fits in the limit. */
   async trim(checkpointed: number): Promise<void> {
-    if (!this.writing) return;
+    if (!this.writing || this.segments.length < 2) return;
     const checkpointOf = ({ start }: Segment): string => fileAt(this.folder, start, "checkpoint");
     const sizeOf = (segment: Segment): number =>
       segment.bytes + (statSync(checkpointOf(segment), { throwIfNoEntry: false })?.size ?? 0);
@@ -118,7 +123,7 @@ export class Journal {
         segment = Segment.create(fileAt(this.folder, entry.offset, "journal"), entry.offset);
         previous?.close();
         this.segments.push(segment);
-        if (entry.offset > 0) writing.onSegment();
+        if (entry.offset > 0) writing.onSegment?.();
       }
       segment.append(entry);
       this.failing = false;

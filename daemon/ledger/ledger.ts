@@ -1,0 +1,92 @@
+import { setImmediate } from "node:timers/promises";
+import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
+import { Outcome, type RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import { KIB } from "../../proto/limits.js";
+import { Changes } from "../changes.js";
+import type { Log } from "../log.js";
+import { type Head, Heads } from "../projects/heads.js";
+import type { LedgerStore } from "../store/ledger.js";
+
+const RETENTION_MS: number = 365 * 24 * 3_600_000;
+/** About 1 GB with their indexes. */
+const MAX_RECORDS: number = 2_000_000;
+const PRUNE_EVERY_MS: number = 3_600_000;
+const PRUNE_BATCH: number = 100;
+const MAX_TEXT_CHARS: number = 128 * KIB;
+
+/** Something that started. */
+export interface Deed {
+  readonly kind: RecordKind;
+  readonly cause: Cause | undefined;
+  readonly text: string;
+  readonly sessionId: string;
+  readonly projectId: string;
+  readonly directory: string;
+  readonly time: number;
+  /** Set for a command or a turn, which runs until it is ended. Anything else has succeeded by now. */
+  readonly startOffset?: number;
+  /** Absent means what `directory` had checked out at that time. */
+  readonly head?: Head;
+}
+
+/** Writes the audit trail, and keeps it within its retention. */
+export class Ledger {
+  readonly changes: Changes = new Changes();
+  readonly heads: Heads = new Heads();
+
+  constructor(
+    readonly store: LedgerStore,
+    private readonly log: Log,
+    private readonly lifetime: AbortSignal,
+  ) {
+    const timer = setInterval(() => void this.prune(), PRUNE_EVERY_MS).unref();
+    lifetime.addEventListener("abort", () => clearInterval(timer));
+    void this.prune();
+  }
+
+  /** Makes `work`'s writes together, and tells watchers. Returns whether it could; what was done stays done anyway. */
+  write(work: () => void): boolean {
+    if (this.lifetime.aborted) return false;
+    try {
+      this.store.atomically(work);
+    } catch (err) {
+      this.log.error({ err }, "the ledger cannot be written");
+      return false;
+    }
+    this.changes.notify();
+    return true;
+  }
+
+  /** Call it inside `write`. */
+  add({ kind, cause, text, sessionId, projectId, directory, time, startOffset, head }: Deed): void {
+    const runs = startOffset !== undefined;
+    this.store.add({
+      ...(head ?? this.heads.at(directory, time)),
+      kind,
+      author: cause?.author ?? "",
+      client: cause?.client ?? "",
+      reason: cause?.reason ?? "",
+      request_id: cause?.requestId ?? "",
+      text: text.slice(0, MAX_TEXT_CHARS),
+      session_id: sessionId,
+      project_id: projectId,
+      directory,
+      started_at: time,
+      start_offset: startOffset ?? 0,
+      outcome: runs ? Outcome.RUNNING : Outcome.SUCCEEDED,
+      ended_at: runs ? null : Date.now(),
+      exit_code: null,
+      end_offset: 0,
+    });
+  }
+
+  private async prune(): Promise<void> {
+    const cutoff = this.store.cutoff(Date.now() - RETENTION_MS, MAX_RECORDS);
+    for (let more = true; more; await setImmediate()) {
+      more = false;
+      this.write(() => {
+        more = this.store.deleteBelow(cutoff, PRUNE_BATCH);
+      });
+    }
+  }
+}

@@ -1,0 +1,142 @@
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { Outcome, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import type { Log } from "../log.js";
+import type { SessionRecord } from "../sessions/session-record.js";
+import type { Sessions } from "../sessions/sessions.js";
+import type { Ending, Progress } from "../store/ledger.js";
+import type { Ledger } from "./ledger.js";
+
+const START: Progress = { offset: 0, retained_from: 0, done: 0 };
+
+/**
+ * Takes commands and turns from the host into the ledger, each exactly once: the host
+ * keeps them until they are read, and how far that is, is stored with the records.
+ */
+export class Scribe {
+  private readonly progress: Map<string, Progress>;
+  /** The latest reading of each session that is being read. */
+  private readonly readings: Map<string, { readonly done: Promise<void>; begun: boolean }> = new Map();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly sessions: Sessions,
+    private readonly log: Log,
+    lifetime: AbortSignal,
+  ) {
+    this.progress = ledger.store.allProgress();
+    sessions.changes.listen((record) => this.notice(record), lifetime);
+    sessions.beforeRemoval = (record) => this.read(record);
+    for (const record of sessions.list()) if (record.ended) this.notice(record);
+  }
+
+  /** Whether any of a session's output from `offset` on is gone. */
+  hasExpired(sessionId: string, offset: number): boolean {
+    return offset < (this.progress.get(sessionId)?.retained_from ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Resolves once the ledger has all that happened before this call. */
+  async catchUp(): Promise<void> {
+    if (this.sessions.list().some(({ ended }) => !ended)) {
+      const { ends } = await (await this.sessions.link.host()).listActivity({});
+      for (const record of this.sessions.list()) {
+        const { id } = record.session;
+        // One that the host does not list has just ended, or is just starting.
+        const end = ends[id] ?? (record.session.pid ? Number.POSITIVE_INFINITY : 0);
+        if (!record.ended && end > (this.progress.get(id) ?? START).offset) void this.read(record);
+      }
+    }
+    await Promise.all([...this.readings.values()].map(({ done }) => done));
+  }
+
+  private notice(record: SessionRecord): void {
+    const { offset, retained_from, done } = this.progress.get(record.session.id) ?? START;
+    const behind = record.ended ? !done : record.activityEnd > offset || record.retainedFrom > retained_from;
+    if (record.removed) this.progress.delete(record.session.id);
+    else if (behind) void this.read(record);
+  }
+
+  /** Reads what is new after any reading that is under way. A failed one is made up for by the next. */
+  private read(record: SessionRecord): Promise<void> {
+    const { id } = record.session;
+    const latest = this.readings.get(id);
+    if (latest && !latest.begun) return latest.done;
+    const work = async (): Promise<void> => {
+      await latest?.done;
+      reading.begun = true;
+      await this.readAll(record).catch((err) =>
+        this.log.warn({ sessionId: id, err }, "its activity could not be read"),
+      );
+      if (this.readings.get(id) === reading) this.readings.delete(id);
+    };
+    const reading = { begun: false, done: work() };
+    this.readings.set(id, reading);
+    return reading.done;
+  }
+
+  private async readAll(record: SessionRecord): Promise<void> {
+    const { session } = record;
+    for (let more = true; more; ) {
+      const { offset, done } = this.progress.get(session.id) ?? START;
+      if (done) return;
+      const { ended } = record;
+      const host = await this.sessions.link.host();
+      const activity = await host.readActivity({ sessionId: session.id, since: BigInt(offset) });
+      if (record.removed) return;
+      more = activity.more;
+      const progress: Progress = {
+        offset: Number(activity.nextOffset),
+        retained_from: Number(activity.retainedFrom),
+        done: Number(ended && !more),
+      };
+      const written = this.ledger.write(() => {
+        for (const event of activity.events) this.take(event, session);
+        if (progress.done)
+          this.ledger.store.endRunning(session.id, endingOf(session, Number(activity.journalEnd)));
+        this.ledger.store.setProgress(session.id, progress);
+      });
+      if (!written) return;
+      this.progress.set(session.id, progress);
+    }
+  }
+
+  private take({ kind, offset, nextOffset, time }: Event, session: Session): void {
+    const at = timestampMs(time as Timestamp);
+    const end = (outcome: Outcome, exit_code: number | null = null): void =>
+      this.ledger.store.endRunning(session.id, {
+        outcome,
+        exit_code,
+        ended_at: at,
+        end_offset: Number(offset),
+      });
+    const deed = {
+      sessionId: session.id,
+      projectId: session.projectId,
+      time: at,
+      startOffset: Number(nextOffset),
+    };
+    if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
+      const { cause, command, directory } = kind.value;
+      end(Outcome.CUT_SHORT);
+      this.ledger.add({
+        ...deed,
+        kind: RecordKind.COMMAND,
+        cause,
+        text: command,
+        directory: directory || session.cwd,
+      });
+    } else if (kind.case === "mark") {
+      const { exitCode = 0 } = kind.value;
+      end(exitCode === 0 ? Outcome.SUCCEEDED : Outcome.FAILED, exitCode);
+    }
+  }
+}
+
+/** A command that ends its shell, as `exit 3` does, ends as the shell did. */
+function endingOf({ exit, endTime, provider }: Session, end_offset: number): Ending {
+  const exit_code = exit?.status.case === "code" && !exit.stopped && !provider ? exit.status.value : null;
+  const outcome =
+    exit_code === null ? Outcome.CUT_SHORT : exit_code === 0 ? Outcome.SUCCEEDED : Outcome.FAILED;
+  return { outcome, exit_code, end_offset, ended_at: endTime ? timestampMs(endTime) : Date.now() };
+}

@@ -1,0 +1,135 @@
+import type { DescMethod, DescMethodUnary, MessageShape } from "@bufbuild/protobuf";
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
+import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { MergeOutcome, type Worktree, WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
+import type { Call, Route } from "../../proto/tunnel/callee.js";
+import { callerOf, causeOf } from "../access/caller.js";
+import type { Deed, Ledger } from "../ledger/ledger.js";
+import type { Projects } from "../projects/projects.js";
+import type { Sessions } from "../sessions/sessions.js";
+
+type Change = Omit<Deed, "cause" | "time"> & { readonly time?: number };
+
+/** Runs a handler, and passes `record` each change that it makes. */
+type Auditor<M extends DescMethodUnary> = (
+  request: MessageShape<M["input"]>,
+  run: () => Promise<MessageShape<M["output"]>>,
+  record: (change: Change) => void,
+) => Promise<MessageShape<M["output"]>>;
+
+/** Records in the ledger what the methods that change sessions and worktrees did. A refusal changes nothing. */
+export function auditRoutes(
+  routes: readonly Route[],
+  ledger: Ledger,
+  sessions: Sessions,
+  projects: Projects,
+): Route[] {
+  const auditors = new Map<DescMethod, Auditor<DescMethodUnary>>();
+  const audit = <M extends DescMethodUnary>(method: M, auditor: Auditor<M>): unknown =>
+    auditors.set(method, auditor as unknown as Auditor<DescMethodUnary>);
+  const inWorktree = (
+    kind: RecordKind,
+    projectId: string,
+    worktree: Worktree | undefined,
+    text: string,
+  ): Change => {
+    const { path = "", branch = "", head = "" } = worktree ?? {};
+    return {
+      kind,
+      text,
+      sessionId: "",
+      projectId: projects.find(projectId).id,
+      directory: path,
+      head: { worktree: path, branch, head },
+    };
+  };
+
+  audit(SessionService.method.createSession, async (_request, run, record) => {
+    const response = await run();
+    record(ofStart(RecordKind.CREATE, response.session as Session));
+    return response;
+  });
+  audit(SessionService.method.restartSession, async (_request, run, record) => {
+    const response = await run();
+    record(ofStart(RecordKind.RESTART, response.session as Session));
+    return response;
+  });
+  audit(SessionService.method.stopSession, ({ sessionId }, run, record) => {
+    const found = sessions.find(sessionId);
+    const before = found.session.state;
+    const stopped = run();
+    // Now, since the host completes a Stop even if the daemon dies during the grace period.
+    if (found.session.state !== before) record(ofSession(RecordKind.STOP, found.session));
+    return stopped;
+  });
+  audit(SessionService.method.removeSession, async ({ sessionId }, run, record) => {
+    const { session } = sessions.find(sessionId);
+    const response = await run();
+    record(ofSession(RecordKind.REMOVE, session));
+    return response;
+  });
+  audit(DaemonService.method.shutdown, (_request, run, record) => {
+    for (const { ended, session } of sessions.list()) if (!ended) record(ofSession(RecordKind.STOP, session));
+    return run();
+  });
+  audit(WorktreeService.method.createWorktree, async ({ projectId, branch }, run, record) => {
+    const response = await run();
+    if (response.created)
+      record(inWorktree(RecordKind.CREATE_WORKTREE, projectId, response.worktree, branch));
+    return response;
+  });
+  audit(WorktreeService.method.mergeWorktree, async ({ projectId, dryRun }, run, record) => {
+    const response = await run();
+    const { worktree, into, oldHead, newHead, outcome } = response;
+    const text = `${worktree?.branch || worktree?.head} into ${into} (${oldHead.slice(0, 12)}..${newHead.slice(0, 12)})`;
+    if (!dryRun && outcome !== MergeOutcome.UP_TO_DATE)
+      record(inWorktree(RecordKind.MERGE, projectId, worktree, text));
+    return response;
+  });
+  audit(WorktreeService.method.removeWorktree, async ({ projectId, dryRun, deleteBranch }, run, record) => {
+    const response = await run();
+    const { worktree } = response;
+    const text = `${worktree?.branch || worktree?.path}${deleteBranch ? ", with its branch" : ""}`;
+    if (!dryRun) record(inWorktree(RecordKind.REMOVE_WORKTREE, projectId, worktree, text));
+    return response;
+  });
+
+  return routes.map(({ method, handler }) => {
+    const auditor = auditors.get(method);
+    if (!auditor) return { method, handler };
+    const audited = (request: never, call: Call): unknown => {
+      const cause = causeOf(callerOf(call), request);
+      const time = Date.now();
+      const record = (change: Change): unknown =>
+        ledger.write(() => {
+          // Each happens to a session once, however often its request is retried.
+          if (!change.sessionId || !ledger.store.has(change.sessionId, change.kind))
+            ledger.add({ time, ...change, cause });
+        });
+      return auditor(request, async () => handler(request, call) as never, record);
+    };
+    return { method, handler: audited };
+  });
+}
+
+function ofSession(
+  kind: RecordKind,
+  { id, projectId, currentDirectory, command, provider, program }: Session,
+): Change {
+  return {
+    kind,
+    text: command.join(" ") || provider || program,
+    sessionId: id,
+    projectId,
+    directory: currentDirectory,
+  };
+}
+
+function ofStart(kind: RecordKind, session: Session): Change {
+  const change = ofSession(kind, session);
+  const text = session.replaces ? `${change.text}, in place of ${session.replaces}` : change.text;
+  return { ...change, text, directory: session.cwd, time: timestampMs(session.createTime as Timestamp) };
+}
