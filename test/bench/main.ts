@@ -30,8 +30,11 @@ if (write && command.args.length > 0) command.error("error: --write takes a run 
 
 const programs: Program[] = only ? ["chromium"] : ["chromium", "ttyd", "tmux", "zellij"];
 requirePrograms([...programs, "git"]);
+const machine = describeMachine(programs);
 
 const run = new Scope();
+const figures: (Figure & { case: string })[] = [];
+const failed: string[] = [];
 let interrupted = false;
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   process.on(signal, () => void abandon(128 + constants.signals[signal], "Cleaning up."));
@@ -42,8 +45,17 @@ async function abandon(code: number, reason: unknown) {
   if (interrupted) return;
   interrupted = true;
   console.error(reason);
+  if (figures.length > 0) print();
   await run.close();
   process.exit(code);
+}
+
+/** Returns the table, whichever form was printed. */
+function print() {
+  const judged = figures.map((figure) => ({ ...figure, ...judge(figure) }));
+  const table = markdown(figures, machine);
+  console.log(json ? JSON.stringify({ ...machine, quick, interrupted, failed, figures: judged }) : table);
+  return table;
 }
 
 const settings = {
@@ -52,8 +64,6 @@ const settings = {
   browser: sharedBrowser(await run.child()),
   workloads: new Workloads(await run.folder()),
 };
-const figures: (Figure & { case: string })[] = [];
-const failed: string[] = [];
 
 for (const name of command.args.length > 0 ? command.args : known) {
   if (interrupted) break;
@@ -74,10 +84,7 @@ for (const name of command.args.length > 0 ? command.args : known) {
 await run.close();
 
 if (!interrupted) {
-  const machine = describeMachine(programs);
-  const judged = figures.map((figure) => ({ ...figure, ...judge(figure) }));
-  const table = markdown(figures, machine);
-  console.log(json ? JSON.stringify({ ...machine, quick, failed, figures: judged }) : table);
+  const table = print();
   if (failed.length > 0) {
     console.error(`Failed: ${failed.join(", ")}.${write ? " The docs were left as they were." : ""}`);
     process.exitCode = 1;

@@ -17,8 +17,8 @@ export interface Rounds {
 }
 
 /** A peer that takes this long, and this many times the best peer's time, is not repeated: it cannot be the best. */
-const HOPELESS_MS = 3000;
-const HOPELESS_TIMES = 2;
+const HOPELESS_MS = 2000;
+const HOPELESS_TIMES = 1.5;
 const REST_STEP_MS = 60;
 /** A machine that is busy with something else is not waited for any longer. */
 const MAX_REST_MS = 1000;
