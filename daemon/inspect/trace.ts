@@ -51,7 +51,7 @@ export class Trace {
   pending: RawStep | undefined;
   /** The latest event sent, which is to blame if the actor throws. */
   received: AnyEventObject | undefined;
-  // Two rings, so that a run of keystrokes does not push out the transition that someone looks for.
+  // Two rings, so that a run of refusals does not push out the transition that someone looks for.
   private readonly moves: Ring = new Ring();
   private readonly others: Ring = new Ring();
 

@@ -5,7 +5,7 @@ import type { TabEvent } from "../../daemon/actors/tab-schema.js";
 import { createInspector, type Inspector } from "../../daemon/inspect/inspector.js";
 
 const WORKLOADS: Record<string, TabEvent[]> = {
-  "a key that changes nothing": [{ type: "key.pressed" }],
+  "refused events": [{ type: "key.pressed" }],
   "selecting and typing": [
     { type: "pointer.pressed" },
     { type: "selection.made", selection: { id: 1, length: 9 } },

@@ -4,7 +4,7 @@ import { and, createActor, createMachine, not, or, setup, stateIn } from "xstate
 import { describeChart } from "../../daemon/inspect/chart.js";
 import { transitionLabel } from "../../proto/actor-view.js";
 import { CHAR_WIDTH } from "../../web/inspector/chart-graph.js";
-import { extentOf, layOut, type Rect } from "../../web/inspector/chart-layout.js";
+import { layOut, type Rect, subjectOf } from "../../web/inspector/chart-layout.js";
 import { machineConfig, stateValue } from "../../web/inspector/stately.js";
 import { MACHINES } from "../support/machines.js";
 import { chartMarkdown } from "../support/mermaid.js";
@@ -95,7 +95,7 @@ describe.each([...MACHINES, exotic].map((machine) => [machine.id, machine] as co
     const lines = [...boxes, ...arrows.flatMap(({ label }) => label ?? [])].flatMap((holder) => holder.lines);
     for (const transition of chart.transitions) {
       expect(lines.some((line) => line.transition?.id === transition.id)).toBe(true);
-      expect(extentOf(drawing, transition)).toBeDefined();
+      expect(subjectOf(drawing, transition)).toBeDefined();
     }
     for (const { id, points } of arrows) {
       const [source, target] = id.split(">").map((end) => boxes.find((box) => box.id === end)!);

@@ -1,6 +1,13 @@
 import type { ELK, ElkPoint } from "elkjs/lib/elk-api.js";
 import { type Chart, type ChartTransition, StateKind } from "../../proto/gen/troupe/v1/inspect_pb.js";
-import { ASPECT_RATIO, chartGraph, type GraphNode, type Line } from "./chart-graph.js";
+import {
+  ASPECT_RATIO,
+  chartGraph,
+  type GraphNode,
+  LINE_HEIGHT,
+  type Line,
+  TITLE_HEIGHT,
+} from "./chart-graph.js";
 
 export interface Rect {
   readonly x: number;
@@ -78,21 +85,28 @@ function shifted({ x = 0, y = 0, width = 0, height = 0 }: Partial<Rect>, origin:
   return { x: x + origin.x, y: y + origin.y, width, height };
 }
 
-/** The smallest rectangle around the labels and the two ends of a transition. */
-export function extentOf({ boxes, arrows }: Drawing, transition: ChartTransition): Rect | undefined {
-  const own = arrows.filter((arrow) => arrow.transitions.some(({ id }) => id === transition.id));
-  const ends = own.length > 0 ? [] : [transition.sourceId];
-  const rects: Rect[] = [
-    ...own.flatMap(({ label }) => label ?? []),
-    ...boxes.filter(
-      ({ id, state }) =>
-        (state && ends.includes(state.id)) || own.some((arrow) => arrow.id.split(">").includes(id)),
-    ),
-  ];
-  if (rects.length === 0) return undefined;
+/** What the camera frames. If it cannot all be shown readably, `heart` is put in the middle. */
+export interface Subject extends Rect {
+  readonly heart?: ElkPoint;
+}
+
+/** A transition's label and its two ends, with its event's name as the heart. */
+export function subjectOf({ boxes, arrows }: Drawing, { id }: ChartTransition): Subject | undefined {
+  const isOwn = ({ transition }: Line): boolean => transition?.id === id;
+  const arrow = arrows.find(({ label }) => label?.lines.some(isOwn));
+  const text = arrow?.label ?? boxes.find(({ lines }) => lines.some(isOwn));
+  if (!text) return undefined;
+  const rects: Rect[] = [text, ...boxes.filter((box) => arrow?.id.split(">").includes(box.id))];
   const x = Math.min(...rects.map((rect) => rect.x));
   const y = Math.min(...rects.map((rect) => rect.y));
-  const right = Math.max(...rects.map((rect) => rect.x + rect.width));
-  const bottom = Math.max(...rects.map((rect) => rect.y + rect.height));
-  return { x, y, width: right - x, height: bottom - y };
+  return {
+    x,
+    y,
+    width: Math.max(...rects.map((rect) => rect.x + rect.width)) - x,
+    height: Math.max(...rects.map((rect) => rect.y + rect.height)) - y,
+    heart: {
+      x: text.x + text.width / 2,
+      y: text.y + (arrow ? 0 : TITLE_HEIGHT) + text.lines.findIndex(isOwn) * LINE_HEIGHT,
+    },
+  };
 }

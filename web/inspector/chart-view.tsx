@@ -1,7 +1,7 @@
 import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
 import { type CSSProperties, type MouseEvent, type ReactElement, useMemo, useRef } from "react";
 import type { Chart, Step } from "../../proto/gen/troupe/v1/inspect_pb.js";
-import { type Drawing, extentOf } from "./chart-layout.js";
+import { type Drawing, subjectOf } from "./chart-layout.js";
 import { ChartShapes } from "./chart-shapes.js";
 import { leadingTransition } from "./history.js";
 import { IconButton } from "./icon-button.js";
@@ -40,7 +40,7 @@ function Canvas({
   const frame = useRef<HTMLDivElement>(null);
   const subject = useMemo(() => {
     const transition = step && leadingTransition(step, topic);
-    return (transition && extentOf(drawing, transition)) ?? drawing.bounds;
+    return (transition && subjectOf(drawing, transition)) ?? drawing.bounds;
   }, [drawing, step, topic]);
   const { view, handlers, zoom, show } = useCamera(frame, drawing.bounds, subject);
 

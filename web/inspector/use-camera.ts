@@ -1,5 +1,5 @@
 import { type DOMAttributes, type RefObject, useCallback, useEffect, useRef, useState } from "react";
-import type { Rect } from "./chart-layout.js";
+import type { Rect, Subject } from "./chart-layout.js";
 
 /** Where the chart's origin is in its frame, in pixels, and how much it is magnified. */
 export interface View {
@@ -18,6 +18,8 @@ export interface Camera {
 
 export const ZOOM_STEP: number = 1.25;
 const MIN_SCALE: number = 0.1;
+/** Below this, the chart's text is under 9 px. */
+const READABLE_SCALE: number = 0.75;
 const MAX_SCALE: number = 3;
 /** Pixels left around what is shown. */
 const MARGIN: number = 16;
@@ -31,19 +33,25 @@ const PAN_KEYS: Record<string, readonly [number, number]> = {
 };
 
 /** Pan and zoom by mouse, touch and keys. It frames `subject` whenever that or the frame's size changes. */
-export function useCamera(frame: RefObject<HTMLElement | null>, whole: Rect, subject: Rect): Camera {
+export function useCamera(frame: RefObject<HTMLElement | null>, whole: Rect, subject: Subject): Camera {
   const [view, setView] = useState<View>({ x: 0, y: 0, scale: 1 });
   const pointers = useRef(new Map<number, { x: number; y: number }>()).current;
 
   const show = useCallback(
-    ({ x, y, width, height }: Rect): void => {
+    ({ x, y, width, height, heart }: Subject): void => {
       const { clientWidth, clientHeight } = frame.current as HTMLElement;
       const room = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height);
-      const scale = Math.max(MIN_SCALE, Math.min(1, room));
+      const scale = Math.max(heart ? READABLE_SCALE : MIN_SCALE, Math.min(1, room));
+      /** Along one axis: as near to the heart as it can be without leaving the subject. */
+      const offset = (space: number, start: number, length: number, wanted: number = start): number => {
+        const spare = Math.max(0, length - (space - 2 * MARGIN) / scale) / 2;
+        const middle = start + length / 2;
+        return space / 2 - Math.max(middle - spare, Math.min(middle + spare, wanted)) * scale;
+      };
       setView({
         scale,
-        x: clientWidth / 2 - (x + width / 2) * scale,
-        y: clientHeight / 2 - (y + height / 2) * scale,
+        x: offset(clientWidth, x, width, heart?.x),
+        y: offset(clientHeight, y, height, heart?.y),
       });
     },
     [frame],
