@@ -31,7 +31,7 @@ export function treeRows(actors: readonly Actor[]): TreeRow[] {
 }
 
 export function shortName({ name }: Actor): string {
-  return name.length > 2 * SHORT_ID_LENGTH ? name.slice(0, SHORT_ID_LENGTH) : name;
+  return name.slice(0, SHORT_ID_LENGTH);
 }
 
 export const STATUS_WORDS: Record<ActorStatus, string> = {
@@ -42,17 +42,29 @@ export const STATUS_WORDS: Record<ActorStatus, string> = {
   [ActorStatus.FAILED]: "threw",
 };
 
-/** What came of a step, such as "selection.retained → selection.none". */
+/** What came of a step, such as "selection: retained → none". */
 export function stepEffect(step: Step): string {
   const { outcome, states, statesBefore } = step;
   if (outcome === StepOutcome.FAILED) return "threw an error";
-  const left = statesBefore.filter((state) => !states.includes(state)).join(", ");
-  const entered = states.filter((state) => !statesBefore.includes(state)).join(", ");
-  if (entered) return left ? `${left} → ${entered}` : `started in ${entered}`;
+  const left = statesBefore.filter((state) => !states.includes(state));
+  const entered = states.filter((state) => !statesBefore.includes(state));
+  if (entered.length > 0) {
+    if (left.length === 0) return `started in ${entered.join(", ")}`;
+    if (left.length !== entered.length) return `${left.join(", ")} → ${entered.join(", ")}`;
+    return entered.map((to, region) => move(left[region] as string, to)).join("; ");
+  }
   if (outcome === StepOutcome.MOVED) return step.event === "xstate.init" ? "resumed" : "stopped";
   const actions = step.transitions.flatMap((transition) => transition.actions).join(", ");
   if (outcome === StepOutcome.REFUSED) return `refused: ${actions || "no transition"}`;
   return actions ? `handled: ${actions}` : "handled";
+}
+
+/** Names the ancestors that two different states share only once. */
+function move(from: string, to: string): string {
+  const [before, after] = [from.split("."), to.split(".")];
+  const shared = before.findIndex((key, depth) => key !== after[depth]);
+  const arrow = `${before.slice(shared).join(".")} → ${after.slice(shared).join(".")}`;
+  return shared > 0 ? `${before.slice(0, shared).join(".")}: ${arrow}` : arrow;
 }
 
 /** A transition in statechart notation: "event [guard] / actions". */
@@ -68,7 +80,10 @@ export function valueText(value: JsonValue | undefined): string {
 
 export function fieldsText(fields: JsonObject = {}): string {
   return Object.entries(fields)
-    .map(([key, value]) => `${key}=${valueText(value)}`)
+    .map(
+      ([key, value]) =>
+        `${key}=${typeof value === "string" && value.includes(" ") ? `"${value}"` : valueText(value)}`,
+    )
     .join(" ");
 }
 

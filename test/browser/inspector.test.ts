@@ -71,7 +71,7 @@ test("why did my selection vanish? Two clicks find the transition, long after it
 
   const answer = await chosenStep(page);
   expect(answer).toContain("key.pressed");
-  expect(answer).toContain("selection.live.uncopied → selection.none");
+  expect(answer).toContain("selection: live.uncopied → none");
   expect(answer).toContain("A terminal key that is neither a modifier nor copy drops the selection.");
   await expect.poll(() => taken(page)).toContain("key.pressed");
   expect(await lit(page)).toContain("selection.none");
@@ -104,7 +104,7 @@ test("the tree, chart and timeline are live, and can be paused, filtered and ste
   await w.button("Resume").click();
   await expect.poll(() => lit(page)).toContain("selection.none");
 
-  await page.getByRole("searchbox", { name: "Filter" }).fill("selection.live →");
+  await page.getByRole("searchbox", { name: "Filter" }).fill("selection →");
   await w.button("Previous step").click();
   expect(await chosenStep(page)).toContain("pointer.pressed");
   await w.button("Previous step").click();
@@ -216,6 +216,15 @@ test.each([
   }
   await w.button("Stately…").click();
   expect(await serious()).toEqual([]);
+});
+
+test("the panel can fill the window", async () => {
+  const w = await open();
+  await inspect(w);
+  const docked = await camera(w.page);
+  await w.button("Fill the window").click();
+  expect(await w.page.locator(".inspector").boundingBox()).toEqual({ x: 0, y: 0, ...w.page.viewportSize() });
+  await expect.poll(async () => (await camera(w.page)).scale).toBeGreaterThan(docked.scale);
 });
 
 /** Stands in for Stately's page: it greets its opener as the real one does, and keeps what it is sent. */

@@ -99,5 +99,5 @@ test("--follow prints the tree and then each step, across a restart of the daemo
     await expect.poll(() => printed).toContain(`session ${id}\n`);
   }
   await t.client.sessions.stopSession({ sessionId: id });
-  await expect.poll(() => printed).toContain("live.running → live.stopping");
+  await expect.poll(() => printed).toContain("live: running → stopping");
 });

@@ -17,11 +17,10 @@ const ENDED_SHOWN: number = 2;
 export function ActorTree({ history, selectedId, onSelect }: ActorTreeProps): ReactElement {
   const actors = [...history.actors.values()];
   const ended = actors.filter(({ status }) => status !== ActorStatus.ACTIVE);
-  const isRecent = (actor: Actor): boolean =>
-    ended
-      .filter(({ parentId }) => parentId === actor.parentId)
-      .slice(-ENDED_SHOWN)
-      .includes(actor);
+  const recent = new Map<string, Actor[]>();
+  for (const actor of ended)
+    recent.set(actor.parentId, [...(recent.get(actor.parentId) ?? []), actor].slice(-ENDED_SHOWN));
+  const isRecent = (actor: Actor): boolean => recent.get(actor.parentId)?.includes(actor) ?? false;
   const rows = treeRows(
     actors.filter(
       (actor) => actor.status === ActorStatus.ACTIVE || actor.id === selectedId || isRecent(actor),
@@ -33,7 +32,7 @@ export function ActorTree({ history, selectedId, onSelect }: ActorTreeProps): Re
     <div className="actor-tree" role="tree" aria-label="Actors" {...list}>
       <div role="treeitem" tabIndex={-1} aria-level={1} {...row(0)}>
         <b>All actors</b>
-        <span className="actor-states">{`${actors.length - ended.length} live`}</span>
+        <span className="actor-states">{actors.length - ended.length}</span>
       </div>
       {rows.map(({ actor, depth }, index) => (
         <div

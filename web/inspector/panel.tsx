@@ -1,5 +1,5 @@
 import type { Transport } from "@connectrpc/connect";
-import { X } from "lucide-react";
+import { Maximize2, Minimize2, X } from "lucide-react";
 import { type ReactElement, useEffect, useRef, useState } from "react";
 import { clockTime, shortName } from "../../proto/actor-view.js";
 import type { Step } from "../../proto/gen/troupe/v1/inspect_pb.js";
@@ -33,6 +33,7 @@ export default function InspectorPanel({ transport, tabId, onClose }: InspectorP
   const [pause, setPause] = useState<Pause>();
   const [pickedId, setPickedId] = useState<string>();
   const [criteria, setCriteria] = useState<Omit<Filter, "actorId">>({ text: "", hidden: [] });
+  const [filling, setFilling] = useState(false);
   const panel = useRef<HTMLElement>(null);
   useEffect(() => panel.current?.focus(), []);
 
@@ -64,6 +65,7 @@ export default function InspectorPanel({ transport, tabId, onClose }: InspectorP
     <section
       ref={panel}
       className="inspector"
+      data-filling={filling}
       aria-label="Inspector"
       tabIndex={-1}
       onKeyDown={(event) => {
@@ -81,6 +83,13 @@ export default function InspectorPanel({ transport, tabId, onClose }: InspectorP
           {!problem && waiting ? `, ${waiting} new` : ""}
         </span>
         <StatelySwitch transport={transport} />
+        <span className="wide-only">
+          <IconButton
+            icon={filling ? Minimize2 : Maximize2}
+            label={filling ? "Show the terminal again" : "Fill the window"}
+            onClick={() => setFilling(!filling)}
+          />
+        </span>
         <IconButton icon={X} label="Close inspector" onClick={onClose} />
       </div>
       <div className="inspector-body">
