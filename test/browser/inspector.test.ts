@@ -136,23 +136,23 @@ test("a refused request is in the timeline, and a removed session leaves the tre
 test("it works by keyboard alone, and the chart pans and zooms by mouse too", async () => {
   const w = await open();
   const { page } = w;
-  await w.press("Control+Shift+K");
-  await page.getByRole("combobox").waitFor();
-  await w.type("inspector");
-  await page.getByRole("option", { name: "inspector", selected: true }).waitFor();
-  await w.press("Enter");
-  await page.locator(".chart-state").first().waitFor();
-  const tabTo = async (selector: string) => {
+
+  const tabTo = async (selector: string, key = "Tab") => {
     for (let presses = 0; !(await page.locator(`${selector}:focus`).count()); presses++) {
-      expect(presses).toBeLessThan(30);
-      await w.press("Tab");
+      expect(presses).toBeLessThan(60);
+      await w.press(key);
     }
   };
+  await w.press("Control+Shift+M");
+  await tabTo("[aria-label=Inspector]", "Shift+Tab");
+  await w.press("Enter");
+  await page.locator(".chart-state").first().waitFor();
   await tabTo("[role=tree]");
   await w.press("ArrowUp");
   await expect.poll(() => lit(page)).toEqual(["", "live", "live.running"]);
 
   await tabTo(".chart");
+  await w.press("0");
   const fitted = await camera(page);
   await w.press("ArrowRight");
   expect((await camera(page)).x).toBeLessThan(fitted.x);
@@ -218,9 +218,24 @@ test.each([
   expect(await serious()).toEqual([]);
 });
 
+test("on a phone, two fingers zoom the chart", async () => {
+  const w = await open({ viewport: { width: 375, height: 720 }, hasTouch: true });
+  await inspect(w);
+  await expect.poll(async () => (await camera(w.page)).scale).toBeLessThan(1);
+  const { scale } = await camera(w.page);
+  const y = (await w.page.locator(".chart").boundingBox())!.y + 40;
+  const devtools = await w.page.context().newCDPSession(w.page);
+  const fingers = (type: "touchStart" | "touchMove", ...xs: number[]) =>
+    devtools.send("Input.dispatchTouchEvent", { type, touchPoints: xs.map((x) => ({ x, y })) });
+  await fingers("touchStart", 150, 200);
+  await fingers("touchMove", 125, 225);
+  await expect.poll(async () => (await camera(w.page)).scale).toBeCloseTo(2 * scale);
+});
+
 test("the panel can fill the window", async () => {
   const w = await open();
   await inspect(w);
+  await expect.poll(async () => (await camera(w.page)).scale).toBeLessThan(1);
   const docked = await camera(w.page);
   await w.button("Fill the window").click();
   expect(await w.page.locator(".inspector").boundingBox()).toEqual({ x: 0, y: 0, ...w.page.viewportSize() });

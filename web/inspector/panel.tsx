@@ -83,7 +83,7 @@ export default function InspectorPanel({ transport, tabId, onClose }: InspectorP
           {!problem && waiting ? `, ${waiting} new` : ""}
         </span>
         <StatelySwitch transport={transport} />
-        <span className="wide-only">
+        <span className="inspector-fill">
           <IconButton
             icon={filling ? Minimize2 : Maximize2}
             label={filling ? "Show the terminal again" : "Fill the window"}
