@@ -5,8 +5,8 @@ import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { JobReply, JobRequest, Jobs } from "./jobs/catalog.js";
 
-/** Long enough to stay through a person's pauses. Starting it again takes about a tenth of a second. */
-const IDLE_MS: number = 60_000;
+/** It holds about as much memory as the daemon, and starts again in a tenth of a second. */
+const IDLE_MS: number = 10_000;
 
 interface Pending {
   resolve(value: never): void;

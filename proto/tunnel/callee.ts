@@ -12,7 +12,7 @@ import {
   type HandlerContext,
   type ServiceImpl,
 } from "@connectrpc/connect";
-import { errorReason, refusal } from "../errors.js";
+import { errorObstacle, errorReason, refusal } from "../errors.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
 import { methodPath } from "./caller.js";
@@ -116,6 +116,11 @@ export function createTunnelCallee(send: SendBytes, options: CalleeOptions): Tun
 function fail(pipe: AnyPipe, error: ConnectError): void {
   pipe.send({
     end: true,
-    failure: { code: error.code, message: error.rawMessage, reason: errorReason(error) },
+    failure: {
+      code: error.code,
+      message: error.rawMessage,
+      reason: errorReason(error),
+      ...errorObstacle(error),
+    },
   });
 }

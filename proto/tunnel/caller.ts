@@ -103,6 +103,6 @@ export function methodPath(method: DescMethod): string {
   return `${method.parent.typeName}/${method.name}`;
 }
 
-function toError({ code, message, reason }: Failure): ConnectError {
-  return reason ? refusal(reason, message) : new ConnectError(message, code);
+function toError({ code, message, reason, files, directory }: Failure): ConnectError {
+  return reason ? refusal(reason, message, { files, directory }) : new ConnectError(message, code);
 }

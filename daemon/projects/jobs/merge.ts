@@ -18,7 +18,6 @@ import { checkPresent, HEADS, Repository, type Where } from "./repository.js";
 import { withScratchIndex } from "./scratch-index.js";
 import { changesIn, operationIn, revisionOf } from "./status.js";
 
-const MAX_NAMED_FILES: number = 1000;
 /** Errors travel in headers, which gRPC clients limit to 8 KiB, after base64. */
 const MAX_NAMED_BYTES: number = 3000;
 const FILES_IN_MESSAGE: number = 10;
@@ -246,7 +245,7 @@ function refuseFor(
 ): void {
   if (all.length === 0) return;
   let bytes = 0;
-  const files = all.slice(0, MAX_NAMED_FILES).filter((file) => {
+  const files = all.filter((file) => {
     bytes += Buffer.byteLength(file) + 2;
     return bytes <= MAX_NAMED_BYTES;
   });
