@@ -23,6 +23,7 @@ import { addStop } from "./commands/stop.js";
 import { addToken } from "./commands/token.js";
 import { addUrl } from "./commands/url.js";
 import { addWait } from "./commands/wait.js";
+import { addWorktree } from "./commands/worktree.js";
 
 /** The commands, under their headings in the help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
@@ -30,7 +31,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Read a session:": [addScreen, addOutput, addEvents, addInspect],
-  "Projects and access:": [addProject, addUrl, addToken],
+  "Projects and access:": [addProject, addWorktree, addUrl, addToken],
 };
 
 const PROGRAM_FLAGS: readonly string[] = ["-h", "--help", "-V", "--version"];
