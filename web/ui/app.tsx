@@ -16,6 +16,7 @@ import { Toast } from "./toast.js";
 import { Welcome } from "./welcome.js";
 
 const Inspector = lazy(() => import("../inspector/panel.js"));
+const WorktreeDialogs = lazy(() => import("../worktrees/dialogs.js"));
 const Palette = lazy(() => import("./palette.js"));
 
 export function App({ workspace }: { workspace: Workspace }): ReactElement {
@@ -73,6 +74,7 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
         )}
       </main>
       <Suspense>{dialog === "palette" && <Palette workspace={workspace} />}</Suspense>
+      <Suspense>{dialog === "worktree" && <WorktreeDialogs workspace={workspace} />}</Suspense>
       {dialog === "shortcuts" && <ShortcutsDialog />}
     </div>
   );

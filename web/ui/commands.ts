@@ -3,6 +3,7 @@ import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settin
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { isComposed, shortcutLetter } from "../terminal/keys.js";
+import { newWorktree, reviewWorktree } from "../worktrees/open.js";
 import { NARROW, panels } from "./panels.js";
 
 /**
@@ -96,6 +97,8 @@ export const COMMANDS = {
     shortcut: { types: "/?", code: "Slash" },
     run: () => panels.update({ dialog: "shortcuts" }),
   },
+  newWorktree: { title: "New worktree", run: newWorktree },
+  review: { title: "Review this worktree", run: reviewWorktree },
   rename: { title: "Rename tab", run: onTab((tab) => panels.update({ renaming: tab })) },
   moveLeft: { title: "Move tab left", run: moveBy(-1) },
   moveRight: { title: "Move tab right", run: moveBy(1) },

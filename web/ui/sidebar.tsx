@@ -5,6 +5,7 @@ import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { useStore } from "../store.js";
 import { endingOf, labelOf, statusOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
+import { ProjectWorktrees } from "../worktrees/project-worktrees.js";
 import { IconButton, keepFocus } from "./icon-button.js";
 import { panels } from "./panels.js";
 import { StatusIcon } from "./status-icon.js";
@@ -78,6 +79,7 @@ function ProjectSection({ workspace, project, sessions, current }: ProjectProps)
           {ended.length - limit} older
         </button>
       )}
+      {project.git && <ProjectWorktrees workspace={workspace} project={project} />}
     </div>
   );
 }
