@@ -122,7 +122,7 @@ function correctOriginMode({ parser, handler, service, buffers }: Core): void {
 }
 
 /** Makes text come out the same wherever the stream is cut, and keeps combining marks on their letter. */
-function correctPrinting({ parser, handler, service, buffers, unicode }: Core): void {
+function correctPrinting({ parser, handler, service, buffers, unicode, screen }: Core): void {
   const print = handler.print.bind(handler);
   const printRun = (data: Uint32Array, from: number, end: number): void => {
     let start = from;
@@ -137,10 +137,17 @@ function correctPrinting({ parser, handler, service, buffers, unicode }: Core): 
     }
     if (start < end) print(data, start, end);
   };
+  /** Without wrapping, xterm.js steps back onto the last cell after it has looked for a wide character there. */
+  const makeRoom = (code: number): boolean => {
+    const width = unicode.wcwidth(code);
+    if (service.decPrivateModes.wraparound || buffers.active.x + width <= screen.cols) return true;
+    if (width === 1) buffers.active.x = screen.cols - 1;
+    return width === 1;
+  };
   handler.print = (data, start, end) => {
     // xterm.js mends split wide characters at the ends of a run only, which shows in these two modes.
     if (service.decPrivateModes.wraparound && !service.modes.insertMode) printRun(data, start, end);
-    else for (let i = start; i < end; i++) printRun(data, i, i + 1);
+    else for (let i = start; i < end; i++) if (makeRoom(data[i] as number)) printRun(data, i, i + 1);
   };
 
   const charAttributes = handler.charAttributes.bind(handler);

@@ -92,6 +92,11 @@ test.each([
   ["a move in origin mode stays on its row", "\x1b[2;3r\x1b[?6h\x1b[C@", ["", " @", ""]],
   ["the region outlasts a switch of buffers", "T\x1b[2;3r\x1b[?1049h\x1b[HT\n\n\n\n", ["T", "", ""]],
   ["a combining mark finds its letter", "e\x1b[K\u0301x\r\n\u0301y", ["e\u0301x", "y", ""]],
+  [
+    "without wrapping, the last cell splits no wide character",
+    "\x1b[?7l12345678漢字x",
+    ["12345678 x", "", ""],
+  ],
   ["SGR 59 resets the underline's colour", "\x1b[4;58;5;1;59mx", ["\x1b[0;4mx\x1b[0m", "", ""]],
 ])("%s", (_, output, rows) => {
   expect(rowsOf(after(output))).toEqual(rows);

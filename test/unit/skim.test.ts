@@ -70,7 +70,7 @@ describe("keeps what comes early in a flood and still shows at its end", () => {
   test.each([
     ["a longer text under a progress bar", "", `${bar}\rmuch longer${bar}`],
     ["the other half of a wide character", "漢", `\x1b[41m${bar}\x1b[42m${bar}`],
-    ["a line feed that ends a wrap", "0123456789x", `${bar}\x1b[H${bar}\n\x1b[H${bar}`],
+    ["a line feed that ends a wrap", "0123456789x\x1b[H", `${bar}\n\x1b[H${bar}`],
     ["the character before a repeat", "", `${"\rx".repeat(8192)}\x1b[3b`],
     ["a style", "", `${lines}\x1b[1;31m${lines}\x1b[38;5m\x1b[4:3m${lines}`],
     ["a link", "", `${lines}\x1b]8;;http://a.test\x07${lines}\x1b]8;;\x07`],
