@@ -5,6 +5,11 @@ export interface JsonOption {
   readonly json?: boolean;
 }
 
+export interface ReasonOption {
+  readonly reason?: string;
+}
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const MAX_UINT32: number = 2 ** 32 - 1;
 /** 23 days. Node's timers hold no more than 2^31 milliseconds. */
 const MAX_SECONDS: number = 2_000_000;
@@ -15,6 +20,10 @@ export function sessionArgument(): Argument {
 
 export function jsonOption(): Option {
   return new Option("--json", "print protobuf JSON, one message a line");
+}
+
+export function reasonOption(): Option {
+  return new Option("--reason <text>", "why, for the ledger");
 }
 
 /** Help text, for `addHelpText("after", ...)`. */
@@ -41,6 +50,14 @@ export function offset(text: string): bigint {
 export function seconds(text: string): number {
   if (/^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) <= MAX_SECONDS) return Math.round(Number(text) * 1000);
   throw new InvalidArgumentError(`It must be a number of seconds, such as 2.5, up to ${MAX_SECONDS}.`);
+}
+
+/** Parses a length of time with its unit, and returns milliseconds. */
+export function duration(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
+  const ms = Number(count) * (UNIT_MS[unit] ?? 0);
+  if (ms > 0) return ms;
+  throw new InvalidArgumentError("It must be a length of time, such as 90s, 30m, 12h or 7d.");
 }
 
 /** An enum value as the command line spells it, such as "running". */

@@ -34,5 +34,7 @@ export async function connect(): Promise<TroupeClient> {
 
 export function clientOf(target: Target): TroupeClient {
   const full = lazily(async () => (await import("../sdk/connect.js")).createConnectProtocol(target));
-  return assembleClient(target, "socket" in target ? createQuickProtocol(target.socket, full) : full);
+  return assembleClient(target, "socket" in target ? createQuickProtocol(target.socket, full) : full, {
+    name: "cli",
+  });
 }

@@ -54,7 +54,7 @@ export async function printTable(rows: readonly (readonly string[])[]): Promise<
   await printLines(cells.map((row) => row.map(pad).join("  ").trimEnd()));
 }
 
-/** Loading Unicode's tables would add a sixth to the time of `troupe ls`, so ASCII does without them. */
+/** Loading Unicode's tables would slow every `troupe ls`, so ASCII does without them. */
 async function measurer(text: string): Promise<(cell: string) => number> {
   return /^[ -~]*$/.test(text) ? (cell) => cell.length : (await import("string-width")).default;
 }

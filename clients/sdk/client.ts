@@ -4,6 +4,7 @@ import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
+import { LedgerService } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
@@ -18,11 +19,17 @@ export interface TroupeClient {
   readonly sessions: Client<typeof SessionService>;
   readonly projects: Client<typeof ProjectService>;
   readonly worktrees: Client<typeof WorktreeService>;
+  readonly ledger: Client<typeof LedgerService>;
   readonly access: Client<typeof AccessService>;
   readonly daemon: Client<typeof DaemonService>;
   readonly inspect: Client<typeof InspectService>;
   /** Cancels every open call, and all later ones. Idempotent. */
   close(): void;
+}
+
+export interface ClientOptions {
+  /** The kind of client that the ledger records: one lower-case word. Absent means "sdk". */
+  readonly name?: string;
 }
 
 /** The codes under which Connect and grpc-js report a connection that failed, each in its own way. */
@@ -35,19 +42,22 @@ const CONNECTION_CODES: ReadonlySet<Code> = new Set([
 ]);
 
 /** Builds the services on a protocol. */
-export function assembleClient(target: Target, protocol: Protocol): TroupeClient {
+export function assembleClient(
+  target: Target,
+  protocol: Protocol,
+  { name = "sdk" }: ClientOptions = {},
+): TroupeClient {
   const place = "socket" in target ? target.socket : originOf(target).origin;
-  if ("token" in target && !/^[!-~]+$/.test(target.token)) {
+  const { token } = target;
+  if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new Error("the token is empty, or has a space or another character that no token has");
   }
+  const own = { "troupe-client": name, ...(token && { authorization: `Bearer ${token}` }) };
   let closed = false;
 
   function prepare(header: HeadersInit): HeadersInit {
     if (closed) throw new ConnectError("the client is closed", Code.Canceled);
-    if ("socket" in target) return header;
-    const headers = new Headers(header);
-    headers.set("authorization", `Bearer ${target.token}`);
-    return headers;
+    return header ? { ...own, ...Object.fromEntries(new Headers(header)) } : own;
   }
 
   function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
@@ -104,6 +114,7 @@ export function assembleClient(target: Target, protocol: Protocol): TroupeClient
     sessions: createClient(SessionService, transport),
     projects: createClient(ProjectService, transport),
     worktrees: createClient(WorktreeService, transport),
+    ledger: createClient(LedgerService, transport),
     access: createClient(AccessService, transport),
     daemon: createClient(DaemonService, transport),
     inspect: createClient(InspectService, transport),

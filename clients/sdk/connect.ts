@@ -1,6 +1,6 @@
 import { connect } from "node:net";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
-import { assembleClient, type TroupeClient } from "./client.js";
+import { assembleClient, type ClientOptions, type TroupeClient } from "./client.js";
 import type { Protocol } from "./protocol.js";
 import { findTarget, originOf, type Target } from "./target.js";
 
@@ -8,8 +8,8 @@ import { findTarget, originOf, type Target } from "./target.js";
 const MAX_SESSION_MEMORY_MB: number = 1024;
 
 /** A client that speaks the Connect protocol over HTTP/2. */
-export function createConnectClient(target: Target = findTarget()): TroupeClient {
-  return assembleClient(target, createConnectProtocol(target));
+export function createConnectClient(target: Target = findTarget(), options?: ClientOptions): TroupeClient {
+  return assembleClient(target, createConnectProtocol(target), options);
 }
 
 export function createConnectProtocol(target: Target): Protocol {

@@ -35,12 +35,18 @@ async function startInBackground(env: Variables): Promise<void> {
   const { state } = findHome(env);
   const cli = fileURLToPath(new URL("./troupe.js", import.meta.url));
   const child = spawn(process.execPath, [cli, "serve", "--background"], {
-    // The daemon holds on to nothing of its starter: no folder, no terminal, and no session, whose
-    // Stop would end every process that carries its id.
+    // The daemon holds on to nothing of its starter: no folder, terminal or preloaded script, and no
+    // session, whose Stop would end every process that carries its id.
     cwd: "/",
     detached: true,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
-    env: { ...env, TROUPE_SESSION: undefined, TROUPE_HOME: env.TROUPE_HOME ? state : undefined },
+    env: {
+      ...env,
+      TROUPE_SESSION: undefined,
+      TROUPE_TOKEN: undefined,
+      NODE_OPTIONS: undefined,
+      TROUPE_HOME: env.TROUPE_HOME ? state : undefined,
+    },
   });
   const { error } = await new Promise<StartReport>((resolve, reject) => {
     child.once("message", resolve);

@@ -13,6 +13,8 @@ export interface Input {
   /** Named keys, such as "C-c" or "Up". */
   readonly keys?: readonly string[];
   readonly enter?: boolean;
+  /** Why, for the ledger's record of a command or turn that this starts. */
+  readonly reason?: string;
 }
 
 export interface InputWriter {
@@ -34,9 +36,9 @@ export function createInputWriter(
   let sequence = 0n;
   let previous: Promise<unknown> = Promise.resolve();
 
-  async function deliver({ data, paste, keys = [], enter }: Input): Promise<SendInputResponse> {
+  async function deliver({ data, paste, keys = [], enter, reason }: Input): Promise<SendInputResponse> {
     const bytes = typeof data === "string" ? Buffer.from(data) : data;
-    const request = { clientId, sequence: ++sequence, data: bytes, paste, keys: [...keys], enter };
+    const request = { clientId, sequence: ++sequence, data: bytes, paste, keys: [...keys], enter, reason };
     try {
       return await retry(async () => {
         wholeId ??= await resolveSessionId(client, sessionId, signal);

@@ -1,15 +1,16 @@
 import { findHome } from "../../proto/home.js";
 
 /** Where a daemon listens: its Unix socket, which needs no token, or its TCP address. */
-export type Target = { readonly socket: string } | { readonly url: string; readonly token: string };
+export type Target =
+  { readonly socket: string; readonly token?: string } | { readonly url: string; readonly token: string };
 
 /** As `process.env`, without asking a user of the package for Node's types. */
 export type Variables = Record<string, string | undefined>;
 
-/** The daemon that TROUPE_URL and TROUPE_TOKEN name, else this user's own. */
+/** The daemon that TROUPE_URL names, else this user's own. TROUPE_TOKEN is the credential for either. */
 export function findTarget(env: Variables = process.env): Target {
-  if (!env.TROUPE_URL) return { socket: findHome(env).socket };
-  const token = env.TROUPE_TOKEN?.trim();
+  const token = env.TROUPE_TOKEN?.trim() || undefined;
+  if (!env.TROUPE_URL) return { socket: findHome(env).socket, token };
   if (!token) throw new Error("TROUPE_URL is set, so TROUPE_TOKEN must hold a token for that daemon");
   return { url: env.TROUPE_URL, token };
 }

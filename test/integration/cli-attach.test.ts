@@ -165,6 +165,19 @@ describe("leaves the terminal as it was", () => {
     await terminal.isRestored(status);
   });
 
+  test("while it is suspended", async () => {
+    const { terminal } = await wrecked();
+    process.kill(terminal.pid(), "SIGTSTP");
+    await expect.poll(terminal.state).toMatch(/alternate_on=0 cursor_flag=1 insert_flag=0/);
+    await expect
+      .poll(() => execFileSync("ps", ["-o", "stat=", "-p", `${terminal.pid()}`]).toString())
+      .toMatch(/^T/);
+    process.kill(terminal.pid(), "SIGCONT");
+    await terminal.shows("WRECKED");
+    terminal.keys("C-]");
+    await terminal.isRestored(0);
+  });
+
   test("when the session is lost, which is no exit", async () => {
     const { terminal } = await wrecked();
     process.kill((await t.client.daemon.getDaemon({})).hostPid, "SIGKILL");
@@ -194,6 +207,20 @@ test("a full-screen program comes and goes, and a bare line feed stays one", asy
   await expect.poll(second.screen).toBe("go");
   second.keys("Enter");
   await expect.poll(second.screen).toBe("go\n  a\n   b");
+});
+
+test("vim edits a file, and the shell's screen returns", async () => {
+  const id = await t.shell();
+  const terminal = await attach(id);
+  await terminal.shows("$");
+  terminal.keys(`${program("vim")} --clean note`, "Enter");
+  await terminal.shows(/^~$/m);
+  terminal.keys("i", "漢ñ", "Enter", "two", "Up", "Home", ">");
+  await terminal.shows(">漢ñ");
+  await agrees(terminal, id);
+  terminal.keys("Escape", ":wq", "Enter");
+  await terminal.shows(/--clean note\n\$$/);
+  expect(readFileSync(join(t.project, "note"), "utf8")).toBe(">漢ñ\ntwo\n");
 });
 
 test("waits for a daemon that is away, and delivers what was typed meanwhile once", async () => {

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createConnectClient, SessionState } from "../../clients/sdk/index.js";
 import { findHome } from "../../proto/home.js";
+import { program } from "../support/programs.js";
 import { Troupe, type TroupeOptions } from "../support/troupe.js";
 
 const ANY_PORT = "[server]\nport = 0\n";
@@ -43,7 +44,9 @@ test("commands that start at once start one daemon", async () => {
 
 test("a background daemon registers no project, and holds nothing of its starter", async () => {
   const t = user();
-  expect(await t.cli(["ls", "--json"], { env: { TROUPE_HOME: "../state" } })).toMatchObject({
+  writeFileSync(join(t.project, "preload.cjs"), "");
+  const env = { TROUPE_HOME: "../state", NODE_OPTIONS: "--require ./preload.cjs" };
+  expect(await t.cli(["ls", "--json"], { env })).toMatchObject({
     stdout: '{"sessions":[]}\n',
   });
   expect((await t.client.projects.listProjects({})).projects).toEqual([]);
@@ -107,6 +110,31 @@ test("serve prints one line, refuses a second, and leaves sessions running on a 
     await t.restart(signal);
     expect((await t.session(id)).state).toBe(SessionState.RUNNING);
   }
+});
+
+test("the CLI and both clients reach a daemon that serves TLS", async () => {
+  const t = user({ serve: ["--tls-cert", "cert.pem", "--tls-key", "key.pem"] });
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext";
+  const names = "subjectAltName=DNS:localhost,IP:127.0.0.1";
+  spawnSync(program("openssl"), [...request.split(" "), names], { cwd: t.project });
+  await t.start();
+  const env = { TROUPE_URL: t.origin, TROUPE_TOKEN: t.ready.token };
+  expect(await t.cli(["ls"], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("certificate"),
+  });
+
+  const trusting = { ...t.env, ...env, NODE_EXTRA_CA_CERTS: join(t.project, "cert.pem") };
+  expect(await t.cli(["ls"], { env: trusting })).toMatchObject({ code: 0, stderr: "" });
+  const script = `
+    import { createConnectClient, createGrpcClient } from "${new URL("../../dist/sdk.js", import.meta.url)}";
+    for (const client of [createConnectClient(), createGrpcClient()]) console.log((await client.daemon.getDaemon({})).pid);`;
+  const ran = spawnSync(process.execPath, ["--input-type=module", "-e", script], {
+    env: trusting,
+    encoding: "utf8",
+  });
+  expect(ran.stdout, ran.stderr).toBe(`${t.ready.pid}\n`.repeat(2));
 });
 
 test("shutdown ends everything, with a daemon, with a host alone, and with neither", async () => {

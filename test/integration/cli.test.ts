@@ -278,6 +278,53 @@ test("a page's token is listed and revoked", async () => {
   });
 });
 
+test("a token keeps to its limits, on the socket too", async () => {
+  const id = await t.script("cat", { cwd: t.project });
+  const TROUPE_TOKEN = await ok([
+    "token",
+    "create",
+    "watcher",
+    "--read-only",
+    "--session",
+    id,
+    "--expires",
+    "2h",
+  ]);
+  expect(await ok(["ls", "--quiet"], { env: { TROUPE_TOKEN } })).toBe(id);
+  expect((await t.cli(["send", id, "x"], { env: { TROUPE_TOKEN } })).code).toBe(1);
+  const row = (await ok(["token", "ls"])).split("\n").at(-1)!.split(/ {2,}/);
+  expect(row.slice(3)).toEqual([`read-only, session ${id}`, "watcher"]);
+  expect(Date.parse(row[2]!) - Date.parse(row[1]!)).toBeCloseTo(7_200_000, -4);
+
+  const env = { TROUPE_TOKEN: await ok(["token", "create", "builder", "--project", "."]) };
+  await ok(["new", "true"], { env });
+  expect((await t.cli(["new", "true"], { env, cwd: folder("foreign") })).code).toBe(1);
+
+  const code = new URLSearchParams(new URL(await ok(["url", id, "--read-only"])).hash.slice(1)).get("code")!;
+  const page = createConnectClient({ url: t.origin, token: code });
+  await page.access.redeemLink({});
+  page.close();
+  expect((await json("token", "ls")).tokens.at(-1).grant).toMatchObject({ readOnly: true, sessionId: id });
+});
+
+test("the ledger is told that it was the CLI, and why", async () => {
+  const id = await ok(["new", "--reason", "for new"]);
+  await t.waitText(id, "^\\$");
+  await ok(["send", id, "echo one", "--enter", "--reason", "for send"]);
+  await t.waitText(id, "^one\\n\\$");
+  await ok(["send", id, "echo two"]);
+  await ok(["keys", id, "Enter", "--reason", "for keys"]);
+  await t.waitText(id, "^two\\n\\$");
+  const next = await ok(["restart", id, "--reason", "for restart"]);
+  await ok(["stop", next, "--reason", "for stop"]);
+  await ok(["rm", next, "--reason", "for rm"]);
+  const causes = (await t.client.ledger.listRecords({})).records.map(
+    ({ cause }) => `${cause?.client} ${cause?.reason}`,
+  );
+  for (const command of ["new", "send", "keys", "restart", "stop", "rm"])
+    expect(causes).toContain(`cli for ${command}`);
+});
+
 describe("failures go to standard error, with their exit code", () => {
   let live: string;
   beforeAll(async () => {
@@ -299,7 +346,10 @@ describe("failures go to standard error, with their exit code", () => {
     [2, "wait ID --state asleep", "running"],
     [2, "wait ID --exit --timeout soon", "seconds"],
     [2, "attach ID --detach-key q", "control key"],
+    [2, "token create x --expires 5", "30m"],
+    [2, "token create x --session ", "empty"],
     [1, "show nope", "nope"],
+    [1, "stop ", "id"],
     [1, "send nope", "nope"],
     [1, "new no-such-program", "no-such-program"],
     [1, "new --cwd missing", "missing"],

@@ -72,6 +72,19 @@ describe.each(FACTORIES.flatMap((factory) => ["socket", "TCP"].map((way) => [fac
       expect((await client.inspect.listActors({})).actors.map((actor) => actor.id).join()).toContain(id);
     });
 
+    test("names itself to the ledger", async () => {
+      const named = CREATE[factory](target(), { name: "deploy" });
+      for (const [caller, name] of [
+        [client, "sdk"],
+        [named, "deploy"],
+      ] as const) {
+        const { id } = await createSession(caller, { command: ["cat"] });
+        const { records } = await caller.ledger.listRecords({ filter: { sessionId: id } });
+        expect(records[0]!.cause!.client).toBe(name);
+      }
+      named.close();
+    });
+
     test("gives a refusal its code, reason and words, on calls and on streams", async () => {
       const unknown = { sessionId: "nö such" };
       const notFound = ["NotFound", "SESSION_NOT_FOUND"];
@@ -224,8 +237,8 @@ describe.each(FACTORIES.flatMap((factory) => ["socket", "TCP"].map((way) => [fac
       expect(ran).toEqual({ stdout: "resize\n", stderr: "" });
     });
 
-    test.runIf(way === "TCP")("is refused with a wrong token, and does not retry", async () => {
-      const stranger = CREATE[factory]({ url: t.origin, token: "wrong" });
+    test("is refused with a wrong token, and does not retry", async () => {
+      const stranger = CREATE[factory]({ ...target(), token: "wrong" });
       expect(await failure(createSession(stranger))).toEqual(["Unauthenticated", "BAD_CREDENTIAL"]);
       stranger.close();
     });

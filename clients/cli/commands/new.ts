@@ -1,3 +1,4 @@
+import { Code, ConnectError } from "@connectrpc/connect";
 import { type Command, InvalidArgumentError } from "commander";
 import {
   Profile,
@@ -9,13 +10,21 @@ import {
 import { DEFAULT_COLS, DEFAULT_ROWS } from "../../../proto/limits.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { createSession } from "../../sdk/sessions.js";
-import { enumOption, examples, integer, type JsonOption, jsonOption } from "../arguments.js";
+import {
+  enumOption,
+  examples,
+  integer,
+  type JsonOption,
+  jsonOption,
+  type ReasonOption,
+  reasonOption,
+} from "../arguments.js";
 import { connect } from "../connection.js";
 import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "../environment.js";
 import { printJson, printLines } from "../print.js";
 import { findProjectId, isInOwnRepository } from "../projects.js";
 
-interface NewOptions extends JsonOption {
+interface NewOptions extends JsonOption, ReasonOption {
   readonly profile?: Profile;
   readonly provider?: string;
   readonly prompt?: string;
@@ -44,6 +53,7 @@ export function addNew(program: Command): void {
     .option("--name <name>", "a label for lists and tabs")
     .option("--env <name=value>", "set a variable; may be repeated", addVariable)
     .addOption(enumOption("--theme <theme>", "the colours that the program is told of", ThemeSchema))
+    .addOption(reasonOption())
     .addOption(jsonOption())
     .addHelpText(
       "after",
@@ -76,7 +86,10 @@ async function place(
   if (isRemote()) return { cwd: directory };
   const cwd = daemonPath(directory ?? ".");
   if (directory === undefined || (await isInOwnRepository(cwd))) {
-    await client.projects.openProject({ path: currentDirectory() });
+    await client.projects.openProject({ path: currentDirectory() }).catch((error: unknown) => {
+      // A token for one project may register none, and may still start sessions in its own.
+      if (ConnectError.from(error).code !== Code.PermissionDenied) throw error;
+    });
   }
   return { cwd };
 }

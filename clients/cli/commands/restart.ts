@@ -1,7 +1,14 @@
 import type { Command } from "commander";
 import { type Session, SessionSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { retry } from "../../sdk/retry.js";
-import { examples, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
+import {
+  examples,
+  type JsonOption,
+  jsonOption,
+  type ReasonOption,
+  reasonOption,
+  sessionArgument,
+} from "../arguments.js";
 import { connect } from "../connection.js";
 import { isRemote, ownEnvironment } from "../environment.js";
 import { printJson, printLines } from "../print.js";
@@ -11,11 +18,12 @@ export function addRestart(program: Command): void {
     .command("restart")
     .description("run a session's program again, and print the new id")
     .addArgument(sessionArgument())
+    .addOption(reasonOption())
     .addOption(jsonOption())
     .addHelpText("after", examples("id=$(troupe restart $id)"))
-    .action(async (sessionId: string, { json }: JsonOption) => {
+    .action(async (sessionId: string, { reason, json }: JsonOption & ReasonOption) => {
       const { sessions } = await connect();
-      const request = { sessionId, environment: isRemote() ? undefined : ownEnvironment() };
+      const request = { sessionId, reason, environment: isRemote() ? undefined : ownEnvironment() };
       const session = (await retry(() => sessions.restartSession(request))).session as Session;
       await (json ? printJson(SessionSchema, session) : printLines([session.id]));
     });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { RemoveSessionResponseSchema } from "../../../proto/gen/troupe/v1/session_service_pb.js";
-import { examples, type JsonOption, jsonOption } from "../arguments.js";
+import { examples, type JsonOption, jsonOption, type ReasonOption, reasonOption } from "../arguments.js";
 import { connect } from "../connection.js";
 import { forEach } from "../failure.js";
 import { printJson } from "../print.js";
@@ -11,13 +11,16 @@ export function addRm(program: Command): void {
     .description("delete an ended session and its output")
     .argument("<id...>", "the sessions' ids, or unique prefixes")
     .option("-f, --force", "stop it first if it runs")
+    .addOption(reasonOption())
     .addOption(jsonOption())
     .addHelpText("after", examples("troupe rm $id", "troupe rm --force $(troupe ls --quiet)"))
-    .action(async (ids: string[], { force, json }: JsonOption & { force?: boolean }) => {
-      const { sessions } = await connect();
-      await forEach(ids, async (sessionId) => {
-        const removed = await sessions.removeSession({ sessionId, force });
-        if (json) await printJson(RemoveSessionResponseSchema, removed);
-      });
-    });
+    .action(
+      async (ids: string[], { force, reason, json }: JsonOption & ReasonOption & { force?: boolean }) => {
+        const { sessions } = await connect();
+        await forEach(ids, async (sessionId) => {
+          const removed = await sessions.removeSession({ sessionId, force, reason });
+          if (json) await printJson(RemoveSessionResponseSchema, removed);
+        });
+      },
+    );
 }

@@ -7,11 +7,18 @@ import {
 import { MAX_INPUT_BYTES, MIB } from "../../../proto/limits.js";
 import { createInputWriter, type InputWriter } from "../../sdk/input.js";
 import { resolveSessionId } from "../../sdk/sessions.js";
-import { examples, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
+import {
+  examples,
+  type JsonOption,
+  jsonOption,
+  type ReasonOption,
+  reasonOption,
+  sessionArgument,
+} from "../arguments.js";
 import { connect, PATIENTLY } from "../connection.js";
 import { note, printJson } from "../print.js";
 
-interface SendOptions extends JsonOption {
+interface SendOptions extends JsonOption, ReasonOption {
   readonly enter?: boolean;
   readonly paste?: boolean;
 }
@@ -24,6 +31,7 @@ export function addSend(program: Command): void {
     .argument("[text]", "the text, as it is (default: standard input, at the program's pace)")
     .option("--enter", "press Enter afterwards")
     .option("--paste", `send it as one paste, of ${MAX_INPUT_BYTES / MIB} MiB at most`)
+    .addOption(reasonOption())
     .addOption(jsonOption())
     .addHelpText(
       "after",
@@ -33,26 +41,26 @@ export function addSend(program: Command): void {
         "troupe send $id -- --verbose",
       ),
     )
-    .action(async (id: string, text: string | undefined, { enter, paste, json }: SendOptions) => {
+    .action(async (id: string, text: string | undefined, { enter, paste, reason, json }: SendOptions) => {
       const client = await connect();
       // A wrong id is reported before any input is consumed.
       const writer = createInputWriter(client, await resolveSessionId(client, id), PATIENTLY);
       const sent = await (text !== undefined || paste
-        ? writer.send({ data: text ?? (await readPaste()), paste, enter })
-        : stream(writer, enter));
+        ? writer.send({ data: text ?? (await readPaste()), paste, enter, reason })
+        : stream(writer, { enter, reason }));
       if (json) await printJson(SendInputResponseSchema, sent);
     });
 }
 
 /** Returns the first response, whose offset lies before all that the input causes. */
-async function stream(writer: InputWriter, enter: boolean | undefined): Promise<SendInputResponse> {
+async function stream(writer: InputWriter, { enter, reason }: SendOptions): Promise<SendInputResponse> {
   let first: SendInputResponse | undefined;
   for await (const data of standardInput()) {
-    const sent = await writer.send({ data });
+    const sent = await writer.send({ data, reason });
     first ??= sent;
   }
   if (first && !enter) return first;
-  const last = await writer.send({ enter });
+  const last = await writer.send({ enter, reason });
   return first ?? last;
 }
 

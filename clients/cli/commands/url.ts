@@ -10,11 +10,20 @@ export function addUrl(program: Command): void {
     .summary("print a link that signs in and opens a session")
     .description("Print a link that signs in once, within ten minutes.")
     .argument("[id]", "the session to open, by id or unique prefix")
+    .option("--read-only", "the page may only watch, and sees only that session")
     .addOption(jsonOption())
-    .addHelpText("after", examples("troupe url $id"))
-    .action(async (sessionId: string | undefined, { json }: JsonOption) => {
-      const { access } = await connect();
-      const link = await access.createLink({ sessionId });
-      await (json ? printJson(CreateLinkResponseSchema, link) : printLines([link.url]));
-    });
+    .addHelpText("after", examples("troupe url $id", "troupe url $id --read-only"))
+    .action(
+      async (
+        sessionId: string | undefined,
+        { readOnly, json }: JsonOption & { readOnly?: boolean },
+        command: Command,
+      ) => {
+        // An unset variable in a script must not widen the link to every session.
+        if (sessionId === "") command.error("error: the id must not be empty");
+        const { access } = await connect();
+        const link = await access.createLink({ sessionId, readOnly });
+        await (json ? printJson(CreateLinkResponseSchema, link) : printLines([link.url]));
+      },
+    );
 }
