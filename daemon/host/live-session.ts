@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import type { Launch, StartRequest } from "../../proto/gen/troupe/host/v1/host_pb.js";
@@ -19,6 +20,8 @@ const FIRST_PASTE_QUIET_MS: number = 300;
 /** One that draws nothing gets it after this long. */
 const FIRST_PASTE_SILENT_MS: number = 2000;
 
+const RETRY_MS: number = 2000;
+
 /** A program in a terminal, from its start until its end is recorded. */
 export class LiveSession {
   readonly recording: Recording;
@@ -34,6 +37,7 @@ export class LiveSession {
   private pty: Pty | undefined;
   private stopping: Promise<void> | undefined;
   private killAt: number = Number.POSITIVE_INFINITY;
+  private readonly abandoned: AbortController = new AbortController();
   private checkpoints: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -47,8 +51,16 @@ export class LiveSession {
     this.id = request.sessionId;
     const journal = Journal.create(folder, {
       limitBytes: Number(request.journalBytes),
-      onSegment: () => this.checkpoint(),
-      onFailure: (error) => this.report("the journal cannot be written", error),
+      onSegment: () => void this.checkpoint(),
+      onFailure: (error) => {
+        this.report("the journal cannot be written", error);
+        this.recording.update({ recordingFailure: errorMessage(error) });
+      },
+      onRecovery: () => {
+        this.recording.update({ recordingFailure: "" });
+        // The journal alone can no longer rebuild the screen.
+        queueMicrotask(() => void this.checkpoint());
+      },
     });
     const activity = Activity.create(folder, (error) => this.report("its activity cannot be written", error));
     const answers = { theme: request.theme, reply: (text: string): void => this.keyboard.answer(text) };
@@ -68,9 +80,22 @@ export class LiveSession {
     this.stored = this.ended.then(async () => {
       journal.close();
       activity.close();
-      this.checkpoint();
       await this.checkpoints;
+      // If the journal lacks the end, only the checkpoint can keep it, so that is tried until there is room.
+      while (
+        !(await this.checkpoint()) &&
+        this.recording.status.recordingFailure &&
+        !this.abandoned.signal.aborted
+      ) {
+        await setTimeout(RETRY_MS, undefined, { signal: this.abandoned.signal }).catch(() => {});
+      }
     });
+  }
+
+  /** Resolves once its files are complete, or have failed once more. */
+  lastTry(): Promise<void> {
+    this.abandoned.abort();
+    return this.stored;
   }
 
   /** Ends all its processes. A second call can only shorten the grace. */
@@ -142,11 +167,17 @@ export class LiveSession {
     if (this.pty && !this.stopping) this.keyboard.type({ data: Buffer.from(text), paste: true, enter: true });
   }
 
-  private checkpoint(): void {
-    const written = this.recording
-      .checkpoint()
-      .catch((error: unknown) => this.report("a checkpoint failed", error));
+  /** Resolves with whether it was written. */
+  private checkpoint(): Promise<boolean> {
+    const written = this.recording.checkpoint().then(
+      () => true,
+      (error: unknown) => {
+        this.report("a checkpoint failed", error);
+        return false;
+      },
+    );
     this.checkpoints = Promise.all([this.checkpoints, written]).then(() => {});
+    return written;
   }
 
   private report(what: string, err: unknown): void {

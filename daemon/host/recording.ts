@@ -67,7 +67,12 @@ export class Recording {
     const { kind, time } = entry;
     if (kind.case === "resize") this.update({ cols: kind.value.cols, rows: kind.value.rows });
     else if (kind.case === "exit")
-      this.update({ exit: kind.value, state: SessionState.EXITED, endTime: timestampFromMs(time) });
+      this.update({
+        exit: kind.value,
+        state: SessionState.EXITED,
+        endTime: timestampFromMs(time),
+        storedBytes: BigInt(this.journal.bytes),
+      });
     else if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
       if (kind.value.command) this.setLastCommand(kind.value.command);
     } else if (kind.case === "mark" && kind.value.kind === MarkKind.PROMPT) {
@@ -120,7 +125,7 @@ export class Recording {
     const screen = await this.screen.run(capture);
     await writeCheckpoint(this.journal.folder, screen, status);
     await this.journal.trim(screen.offset);
-    this.update({ retainedFrom: BigInt(this.journal.start) });
+    this.update({ retainedFrom: BigInt(this.journal.start), storedBytes: BigInt(this.journal.bytes) });
   }
 }
 

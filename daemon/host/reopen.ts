@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { SessionState, SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
 import type { Log } from "../log.js";
@@ -39,15 +40,23 @@ export async function reopen(sessionId: string, folder: string, log: Log): Promi
   }
 
   let lastTime = Date.now();
+  let complete = false;
   for await (const entry of recording.follow(screen.offset, journal.end)) {
     recording.apply(entry);
     lastTime = entry.time || lastTime;
+    complete =
+      entry.kind.case === "exit" || (entry.kind.case === "state" && entry.kind.value === SessionState.FAILED);
     if (entry.next - screen.offset > REPLAY_BYTES) await screen.read(() => {});
   }
   await screen.read(() => recording.noteParsed());
-  if (!recording.ended) {
-    recording.update({ failure: "the process that owned its terminal died" });
-    recording.append({ case: "state", value: SessionState.LOST }, lastTime);
+  if (!recording.ended) recording.update({ failure: "the process that owned its terminal died" });
+  recording.update({ storedBytes: BigInt(journal.bytes) });
+  if (!complete) {
+    // The checkpoint may have an end for which the journal had no room.
+    const { exit, state, endTime } = recording.status;
+    const time = endTime ? timestampMs(endTime) : lastTime;
+    recording.append({ case: "state", value: recording.ended ? state : SessionState.LOST }, time);
+    if (exit) recording.append({ case: "exit", value: exit }, time);
   }
   return recording;
 }

@@ -8,6 +8,7 @@ import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { SendInputRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
+import { fingerprint } from "../fingerprint.js";
 import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
 import { screenText } from "./read-screen.js";
@@ -16,6 +17,8 @@ import { Viewer } from "./viewer.js";
 
 /** Between two batches of statuses, so that a storm of titles is a trickle for the daemon. */
 const STATUS_PACE_MS: number = 10;
+
+const BUILD: string = fingerprint(new URL(import.meta.url));
 
 /** `quit` ends the process once the call has been answered. */
 export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers<typeof HostService> {
@@ -29,7 +32,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
     watch: async function* (_request, { signal }) {
       const live = sessions.allLive().map(({ recording }) => recording.status);
       for await (const statuses of sessions.statuses.batches(live, signal)) {
-        yield { statuses, pid: process.pid };
+        yield { statuses, pid: process.pid, build: BUILD };
         await setTimeout(STATUS_PACE_MS);
       }
     },
@@ -127,7 +130,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
 
     quit: async () => {
       await Promise.all(
-        sessions.allLive().map((live) => live.stop(DEFAULT_GRACE_MS).then(() => live.stored)),
+        sessions.allLive().map((live) => live.stop(DEFAULT_GRACE_MS).then(() => live.lastTry())),
       );
       setImmediate(quit);
       return {};

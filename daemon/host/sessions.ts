@@ -82,7 +82,7 @@ export class HostSessions {
   async remove(id: string): Promise<void> {
     const live = this.live(id);
     if (live && !live.recording.ended) throw refusal(ErrorReason.SESSION_LIVE, `session ${id} still runs`);
-    await live?.stored;
+    await live?.lastTry();
     await rm(this.folderOf(id), { recursive: true, force: true });
     if (this.lingering.has(id)) this.close(id);
   }

@@ -23,6 +23,7 @@ export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[]
       address: daemon.address(),
       socket: daemon.socket,
       hostPid: sessions.hostPid,
+      hostOutdated: sessions.hostOutdated,
     }),
 
     shutdown: async () => {

@@ -32,6 +32,9 @@ const FIRST_BYTES_MS: number = 30_000;
 /** How much a caller may send ahead on HTTP/2. The default of 64 KiB slows large input. */
 const WINDOW_BYTES: number = MIB;
 
+/** Calls at once on one HTTP/2 connection: a few for each session that there can be. */
+const MAX_STREAMS: number = 8192;
+
 /** Serves HTTP/1.1 and HTTP/2 on one port or socket, told apart by a connection's first bytes. */
 export async function serveHttp(where: ListenOptions, handler: HttpHandler, tls?: Tls): Promise<HttpServer> {
   const http1 = createHttp1({ requestTimeout: 0, headersTimeout: FIRST_BYTES_MS }, handler.request);
@@ -39,7 +42,10 @@ export async function serveHttp(where: ListenOptions, handler: HttpHandler, tls?
   // Its timeouts run only once it believes that it listens.
   http1.emit("listening");
   const http2 = createHttp2(
-    { settings: { initialWindowSize: WINDOW_BYTES }, maxSessionMemory: 256 },
+    {
+      settings: { initialWindowSize: WINDOW_BYTES, maxConcurrentStreams: MAX_STREAMS },
+      maxSessionMemory: 256,
+    },
     handler.request,
   );
   http2.on("session", (session) =>

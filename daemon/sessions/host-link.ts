@@ -10,6 +10,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
 import { createTunnelCaller } from "../../proto/tunnel/caller.js";
 import { Changes } from "../changes.js";
+import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
 import { runTunnel } from "../tunnel-socket.js";
 
@@ -28,8 +29,11 @@ export class HostLink {
   readonly connected: Changes<Host> = new Changes();
   /** Notified when a connection breaks by itself. */
   readonly broken: Changes = new Changes();
+  /** The fingerprint of the host that this daemon would start. */
+  readonly build: string;
   private connection: Promise<Host> | undefined;
   private socket: WebSocket | undefined;
+  private child: number | undefined;
   private closed: boolean = false;
 
   constructor(
@@ -37,20 +41,20 @@ export class HostLink {
     /** The host's script. */
     private readonly script: string,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.build = fingerprint(script);
+  }
 
   host(): Promise<Host> {
     if (this.closed)
       return Promise.reject(refusal(ErrorReason.HOST_UNAVAILABLE, "the daemon is shutting down"));
-    this.connection ??= this.connect().catch((err: unknown) => {
-      this.connection = undefined;
-      this.log.error({ err }, "the host is out of reach");
-      throw refusal(
-        ErrorReason.HOST_UNAVAILABLE,
-        `the process that owns the terminals is out of reach: ${errorMessage(err)}`,
-      );
-    });
+    this.connection ??= this.guarded(this.connect());
     return this.connection;
+  }
+
+  /** Whether this daemon started the host with that process id. */
+  started(pid: number): boolean {
+    return pid === this.child;
   }
 
   /** Ends the host with all its sessions, and resolves once its process has gone. */
@@ -62,11 +66,33 @@ export class HostLink {
     await Promise.all([host.quit({}).catch(() => {}), gone]);
   }
 
+  /** Ends the host and starts another, for which callers wait. Only for a host with no live session. */
+  replace(): void {
+    const [old, socket] = [this.connection, this.socket as WebSocket];
+    const gone = once(socket, "close");
+    this.socket = undefined;
+    this.connection = this.guarded(
+      Promise.all([old?.then((host) => host.quit({}).catch(() => {})), gone]).then(() => this.connect()),
+    );
+  }
+
   /** Leaves the host to its sessions. Idempotent. */
   async close(): Promise<void> {
     this.closed = true;
     await this.connection?.catch(() => {});
     this.socket?.terminate();
+  }
+
+  /** After a failure, the next caller tries again. */
+  private guarded(connecting: Promise<Host>): Promise<Host> {
+    return connecting.catch((err: unknown) => {
+      this.connection = undefined;
+      this.log.error({ err }, "the host is out of reach");
+      throw refusal(
+        ErrorReason.HOST_UNAVAILABLE,
+        `the process that owns the terminals is out of reach: ${errorMessage(err)}`,
+      );
+    });
   }
 
   private async connect(): Promise<Host> {
@@ -78,6 +104,7 @@ export class HostLink {
     this.socket = socket;
     const host = createClient(HostService, runTunnel(socket, createTunnelCaller, GONE));
     socket.on("close", () => {
+      if (this.socket !== socket) return;
       this.connection = undefined;
       if (!this.closed) this.broken.notify();
     });
@@ -110,6 +137,7 @@ export class HostLink {
       stdio: ["ignore", "ignore", "ignore", "ipc"],
     });
     child.unref();
+    this.child = child.pid;
     await new Promise((resolve, reject) => {
       child.once("message", resolve).once("error", reject);
       child.once("disconnect", () =>

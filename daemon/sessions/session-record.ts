@@ -115,6 +115,8 @@ export class SessionRecord {
     const { session } = this;
     const { exit, endTime, failure, title, lastCommand, unhandledSequences } = status;
     Object.assign(session, { exit, endTime, failure, title, lastCommand, unhandledSequences });
+    session.recordingFailure = status.recordingFailure;
+    session.storedBytes = status.storedBytes;
     session.pid = status.pid || session.pid;
     session.cols = status.cols || session.cols;
     session.rows = status.rows || session.rows;

@@ -1,6 +1,9 @@
 import { setTimeout } from "node:timers/promises";
-import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { create } from "@bufbuild/protobuf";
+import { durationFromMs, timestampNow } from "@bufbuild/protobuf/wkt";
 import type { InspectionEvent } from "xstate";
+import { errorMessage, errorReason } from "../../proto/errors.js";
+import { StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
@@ -12,12 +15,16 @@ import type { Host, HostLink } from "./host-link.js";
 import { type RecordEffects, SessionRecord } from "./session-record.js";
 
 const RECONNECT_MS: number = 500;
+/** Lets the last session's viewers see its end first. */
+const REPLACE_AFTER_MS: number = 250;
 
 /** Every session that has not been removed, kept in step with the store and with the host. */
 export class Sessions {
   /** Notified with each session that is added, changed or removed. */
   readonly changes: Changes<SessionRecord> = new Changes();
   hostPid: number = 0;
+  /** The host is from another build. */
+  hostOutdated: boolean = false;
   /** Awaited before an ended session's files are deleted. */
   beforeRemoval: ((record: SessionRecord) => Promise<void>) | undefined;
   private readonly records: Map<string, SessionRecord> = new Map();
@@ -145,9 +152,12 @@ export class Sessions {
 
   private followHost(host: Host): void {
     const watch = async (): Promise<void> => {
-      for await (const { statuses, pid } of host.watch({})) {
+      for await (const { statuses, pid, build } of host.watch({})) {
         this.hostPid = pid;
+        // A host that this daemon started is as new as can be, whatever has been built since.
+        this.hostOutdated = build !== this.link.build && !this.link.started(pid);
         for (const status of statuses) this.records.get(status.sessionId)?.follow(status);
+        if (this.hostOutdated) void this.replaceHostWhenIdle();
       }
     };
     // It ends when the link breaks, which is handled there.
@@ -156,6 +166,14 @@ export class Sessions {
       host,
       this.list().filter(({ ended }) => !ended),
     );
+  }
+
+  private async replaceHostWhenIdle(): Promise<void> {
+    await Promise.all([this.reconciled, setTimeout(REPLACE_AFTER_MS, undefined, { ref: false })]);
+    if (!this.hostOutdated || this.lifetime.aborted || this.list().some(({ ended }) => !ended)) return;
+    this.log.info({ hostPid: this.hostPid }, "replacing the outdated host");
+    this.hostOutdated = false;
+    this.link.replace();
   }
 
   /** One at a time, since the host may have to rebuild each one's screen. */
@@ -169,6 +187,15 @@ export class Sessions {
         if (state === SessionState.STARTING && status.cols === 0) await this.remove(record, false);
       } catch (err) {
         this.log.error({ sessionId: id, err }, "the session could not be described");
+        // A live session is described from memory, so this one's files are all that is left of it.
+        if (errorReason(err) === ErrorReason.HOST_UNAVAILABLE) return;
+        record.follow(
+          create(StatusSchema, {
+            state: SessionState.LOST,
+            failure: errorMessage(err),
+            endTime: timestampNow(),
+          }),
+        );
       }
     }
   }

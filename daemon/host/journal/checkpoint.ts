@@ -1,5 +1,5 @@
 // A checkpoint file is a CRC-32 (4 bytes, little-endian) and the troupe.host.v1.Checkpoint that it covers.
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { refusal } from "../../../proto/errors.js";
@@ -28,8 +28,15 @@ export async function writeCheckpoint(folder: string, screen: CapturedScreen, st
   const crc = Buffer.alloc(CRC_BYTES);
   crc.writeUInt32LE(crc32(body));
   const path = fileAt(folder, screen.offset, "checkpoint");
-  await writeFile(`${path}.part`, [crc, body], { mode: 0o600 });
-  await rename(`${path}.part`, path);
+  const part = `${path}.part`;
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(part, [crc, body], { mode: 0o600 });
+    await rename(part, path);
+  } catch (error) {
+    await rm(part, { force: true });
+    throw error;
+  }
 }
 
 /** The latest checkpoint that is intact. */

@@ -23,6 +23,8 @@ export interface JournalWriting {
   onSegment?(): void;
   /** Writing began to fail, with this error. Readers get a gap for what is not written. */
   onFailure(error: unknown): void;
+  /** Writing works again. */
+  onRecovery?(): void;
 }
 
 /** A session's events in order, in segment files. One offset addresses them all. */
@@ -57,6 +59,11 @@ export class Journal {
   /** Where the oldest segment starts. */
   get start(): number {
     return this.segments[0]?.start ?? 0;
+  }
+
+  /** The size of its segments. */
+  get bytes(): number {
+    return this.segments.reduce((sum, segment) => sum + segment.bytes, 0);
   }
 
   /** The event is on disk when this returns, unless writing fails. */
@@ -126,6 +133,7 @@ export class Journal {
         if (entry.offset > 0) writing.onSegment?.();
       }
       segment.append(entry);
+      if (this.failing) writing.onRecovery?.();
       this.failing = false;
     } catch (error) {
       if (!this.failing) writing.onFailure(error);
