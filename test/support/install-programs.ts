@@ -7,6 +7,7 @@ requirePrograms([
   "fish",
   "git",
   "grpcurl",
+  "jq",
   "less",
   "openssl",
   "ps",

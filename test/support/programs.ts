@@ -11,6 +11,7 @@ const SOURCES = {
   fish: { debian: "fish" },
   git: { debian: "git" },
   grpcurl: { conda: "grpcurl" },
+  jq: { debian: "jq" },
   less: { debian: "less" },
   openssl: { debian: "openssl" },
   ps: { debian: "procps" },
