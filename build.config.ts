@@ -32,9 +32,15 @@ await Promise.all([
       sdk: "clients/sdk/index.ts",
       daemon: "daemon/main.ts",
       host: "daemon/host/main.ts",
-      git: "daemon/projects/jobs/main.ts",
     },
     packages: "external",
+  }),
+  // So does the process that runs git, which starts whenever it is needed.
+  build({
+    ...node,
+    entryPoints: { git: "daemon/projects/jobs/main.ts" },
+    banner: { js: REQUIRE },
+    external: ["libsql"],
   }),
   build({
     entryPoints: ["web/main.tsx", "web/index.html", "web/inspector/layout-worker.ts"],

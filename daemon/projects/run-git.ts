@@ -9,6 +9,8 @@ export type Setting = readonly [key: string, value: string];
 
 /** A hook or a checkout that says nothing for this long is taken to hang, and is interrupted. */
 const SILENCE_MS: number = 10 * 60_000;
+/** The same for reading, which a named pipe among Git's files can block, with other projects waiting behind. */
+const READING_SILENCE_MS: number = 60_000;
 /** The status of about a million files. */
 const MAX_OUTPUT_BYTES: number = 128 * MIB;
 /** How long a process that a hook left in the background may hold git's pipes open. */
@@ -54,19 +56,20 @@ export class Git {
     readonly directory: string,
     private readonly variables: Variables,
     private readonly settings: readonly Setting[],
-    private readonly background: boolean,
+    private readonly purpose: "changes" | "reading" | "files",
   ) {}
 
   /** As the user would run it, with the repository's hooks and filters. Only for changes that were asked for. */
   static forChanges(directory: string, environment: Variables = {}): Git {
     const basics = Object.entries(process.env as Variables).filter(([name]) => BASICS.test(name));
     const kept = [...basics, ...Object.entries(environment)].filter(([name]) => !DROPPED.test(name.trim()));
-    return new Git(directory, { ...Object.fromEntries(kept), GIT_TERMINAL_PROMPT: "0" }, [], false);
+    return new Git(directory, { ...Object.fromEntries(kept), GIT_TERMINAL_PROMPT: "0" }, [], "changes");
   }
 
   /** For refs and objects. To look at a worktree's files, use `forFiles`. */
   static forReading(directory: string, environment?: Variables): Git {
-    return Git.forChanges(directory, environment).with(READING_VARIABLES, READING_SETTINGS);
+    const { variables } = Git.forChanges(directory, environment);
+    return new Git(directory, { ...variables, ...READING_VARIABLES }, READING_SETTINGS, "reading");
   }
 
   /** For reading a worktree's files, at low priority, without the filters that its repository has a say in. */
@@ -82,12 +85,12 @@ export class Git {
       for (const key of ["clean", "smudge", "process", "required"])
         settings.push([`filter.${name}.${key}`, ""]);
     }
-    return new Git(directory, git.variables, settings, true);
+    return new Git(directory, git.variables, settings, "files");
   }
 
   with(variables: Variables, settings: readonly Setting[] = []): Git {
     const all = [...this.settings, ...settings];
-    return new Git(this.directory, { ...this.variables, ...variables }, all, this.background);
+    return new Git(this.directory, { ...this.variables, ...variables }, all, this.purpose);
   }
 
   /** Git's output without its final newline. */
@@ -115,11 +118,11 @@ export class Git {
     let bytes = 0;
     await simpleGit({
       baseDir: this.directory,
-      binary: this.background ? ["nice", "git"] : "git",
+      binary: this.purpose === "files" ? ["nice", "git"] : "git",
       allowEnvironment: Object.keys(env),
       allowConfig: ["*"],
       abort: tooLong.signal,
-      timeout: { block: SILENCE_MS },
+      timeout: { block: this.purpose === "changes" ? SILENCE_MS : READING_SILENCE_MS },
       completion: { onClose: true, onExit: PIPE_GRACE_MS },
       input: () => input,
       // The only place where simple-git shows the exit code and the bytes.

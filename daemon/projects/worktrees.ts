@@ -34,7 +34,7 @@ const DIFFS_AT_ONCE: number = 4;
 /** A page that is reloaded finds the statuses still there. */
 const LINGER_MS: number = 30_000;
 /** Errors travel in headers, which gRPC clients limit to 8 KiB. A dry run has the longer lists. */
-const LISTED_IN_ERROR: number = 10;
+const LISTED_IN_ERROR: number = 5;
 
 interface Tenant {
   readonly session: Session;

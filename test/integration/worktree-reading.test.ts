@@ -192,6 +192,20 @@ describe("the watched list", () => {
     await expect.poll(() => entry("switched")).toBeUndefined();
   });
 
+  test("covers a worktree with more folders than the budget once a session runs there", async () => {
+    const repo = await newRepo(t);
+    for (let n = 0; n < 4200; n++) mkdirSync(join(repo.path, `folder-${n}`));
+    repo.commit({ "last/of/all/a": "1", "last/of/all/b": "1" });
+    const entry = repo.watch();
+    const changed = () => expect.poll(() => entry("main")?.status?.changedFiles);
+    await changed().toBe(0);
+    repo.write({ "last/of/all/a": "2" });
+    await t.shell({ cwd: repo.path });
+    await changed().toBe(1);
+    repo.write({ "last/of/all/b": "2" });
+    await changed().toBe(2);
+  });
+
   test("one damaged worktree does not hide the others", async () => {
     const repo = await newRepo(t);
     await repo.add("damaged");
