@@ -12,12 +12,15 @@ lint:
     # The host relays public messages unchanged, so its methods share them.
     RPC_REQUEST_RESPONSE_UNIQUE:
       - proto/troupe/host
+      - proto/troupe/v1/command.proto
       - proto/troupe/v1/daemon.proto
       - proto/troupe/v1/session_service.proto
     RPC_REQUEST_STANDARD_NAME:
       - proto/troupe/host
+      - proto/troupe/v1/command.proto
     RPC_RESPONSE_STANDARD_NAME:
       - proto/troupe/host
+      - proto/troupe/v1/command.proto
 breaking:
   use:
     - FILE

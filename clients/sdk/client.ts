@@ -1,6 +1,7 @@
 import { type Client, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { errorReason } from "../../proto/errors.js";
 import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
+import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
@@ -17,6 +18,7 @@ import { originOf, type Target } from "./target.js";
  */
 export interface TroupeClient {
   readonly sessions: Client<typeof SessionService>;
+  readonly commands: Client<typeof CommandService>;
   readonly projects: Client<typeof ProjectService>;
   readonly worktrees: Client<typeof WorktreeService>;
   readonly ledger: Client<typeof LedgerService>;
@@ -112,6 +114,7 @@ export function assembleClient(
 
   return {
     sessions: createClient(SessionService, transport),
+    commands: createClient(CommandService, transport),
     projects: createClient(ProjectService, transport),
     worktrees: createClient(WorktreeService, transport),
     ledger: createClient(LedgerService, transport),
