@@ -28,10 +28,12 @@ export interface Config {
   readonly shell?: readonly string[];
   readonly providers: ReadonlyMap<string, ProviderConfig>;
   readonly server: ServerConfig;
-  readonly journal: { readonly sessionMb: number };
+  readonly journal: { readonly sessionMb: number; readonly totalMb: number; readonly endedDays: number };
 }
 
 const DEFAULT_SESSION_MB: number = 512;
+const DEFAULT_TOTAL_MB: number = 20 * 1024;
+const DEFAULT_ENDED_DAYS: number = 30;
 /** Retention drops whole segments, and needs one to drop and one to keep. */
 const MIN_SESSION_MB: number = 2;
 
@@ -80,7 +82,11 @@ function schema(folder: string): z.ZodType<Config> {
       .optional(),
     providers: z.record(z.string(), provider, "must be a table").default({}),
     server: server.prefault({}),
-    journal: table({ session_mb: whole(MIN_SESSION_MB, 2 ** 30).default(DEFAULT_SESSION_MB) }).prefault({}),
+    journal: table({
+      session_mb: whole(MIN_SESSION_MB, 2 ** 30).default(DEFAULT_SESSION_MB),
+      total_mb: whole(MIN_SESSION_MB, 2 ** 30).default(DEFAULT_TOTAL_MB),
+      ended_days: whole(1, 36_500).default(DEFAULT_ENDED_DAYS),
+    }).prefault({}),
   }).transform(({ shell, providers, server, journal }) => ({
     shell,
     providers: new Map(Object.entries(providers)),
@@ -92,7 +98,7 @@ function schema(folder: string): z.ZodType<Config> {
       tlsCert: server.tls_cert,
       tlsKey: server.tls_key,
     },
-    journal: { sessionMb: journal.session_mb },
+    journal: { sessionMb: journal.session_mb, totalMb: journal.total_mb, endedDays: journal.ended_days },
   }));
 }
 

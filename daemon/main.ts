@@ -26,6 +26,7 @@ import { standardRoutes } from "./rpc/standard-services.js";
 import { tabRoutes } from "./rpc/tab-service.js";
 import { worktreeRoutes } from "./rpc/worktree-service.js";
 import { HostLink } from "./sessions/host-link.js";
+import { Retention } from "./sessions/retention.js";
 import { Sessions } from "./sessions/sessions.js";
 import { Starter } from "./sessions/starter.js";
 import { prepareStateFolder } from "./state-folder.js";
@@ -81,11 +82,19 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const sessions = new Sessions(store, link, inspector.observe, log, lifetime.signal);
     const worktrees = own(new Worktrees({ projects, sessions, script: built("git.js"), state: home.state }));
     const launcher = createLauncher({ home, shellScripts: built("shell") });
-    const starter = new Starter({ sessions, store, projects, launcher, configFile: home.configFile });
     const tabs = own(createTabs({ inspect: inspector.observe }));
     const ledger = new Ledger(new LedgerStore(database), log, lifetime.signal);
     const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
     await sessions.catchUp();
+    const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);
+    const starter = new Starter({
+      sessions,
+      store,
+      projects,
+      launcher,
+      retention,
+      configFile: home.configFile,
+    });
 
     const routes = [
       ...sessionRoutes(sessions, starter, projects, tabs),

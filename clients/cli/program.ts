@@ -5,6 +5,7 @@ import { addAttach } from "./commands/attach.js";
 import { addEvents } from "./commands/events.js";
 import { addInspect } from "./commands/inspect.js";
 import { addKeys } from "./commands/keys.js";
+import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
 import { addNew } from "./commands/new.js";
 import { addOpen } from "./commands/open.js";
@@ -30,7 +31,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Start and end:": [addOpen, addServe, addShutdown],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
-  "Read a session:": [addScreen, addOutput, addEvents, addInspect],
+  "Read a session:": [addScreen, addOutput, addEvents, addLog, addInspect],
   "Projects and access:": [addProject, addWorktree, addUrl, addToken],
 };
 

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Outcome, type RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import type { Log } from "../log.js";
@@ -27,6 +28,20 @@ export interface Deed {
   readonly startOffset?: number;
   /** Absent means what `directory` had checked out at that time. */
   readonly head?: Head;
+}
+
+/** A change to a session. */
+export function ofSession(
+  kind: RecordKind,
+  { id, projectId, currentDirectory, command, provider, program }: Session,
+): Omit<Deed, "cause" | "time"> {
+  return {
+    kind,
+    text: command.join(" ") || provider || program,
+    sessionId: id,
+    projectId,
+    directory: currentDirectory,
+  };
 }
 
 /** Writes the audit trail, and keeps it within its retention. */

@@ -7,7 +7,7 @@ import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js"
 import { MergeOutcome, type Worktree, WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Call, Route } from "../../proto/tunnel/callee.js";
 import { callerOf, causeOf } from "../access/caller.js";
-import type { Deed, Ledger } from "../ledger/ledger.js";
+import { type Deed, type Ledger, ofSession } from "../ledger/ledger.js";
 import type { Projects } from "../projects/projects.js";
 import type { Sessions } from "../sessions/sessions.js";
 
@@ -113,19 +113,6 @@ export function auditRoutes(
     };
     return { method, handler: audited };
   });
-}
-
-function ofSession(
-  kind: RecordKind,
-  { id, projectId, currentDirectory, command, provider, program }: Session,
-): Change {
-  return {
-    kind,
-    text: command.join(" ") || provider || program,
-    sessionId: id,
-    projectId,
-    directory: currentDirectory,
-  };
 }
 
 function ofStart(kind: RecordKind, session: Session): Change {

@@ -21,6 +21,7 @@ import { newId } from "../ids.js";
 import type { Launcher } from "../profiles/launch.js";
 import type { Projects } from "../projects/projects.js";
 import type { RequestKey, SessionStore } from "../store/sessions.js";
+import type { Retention } from "./retention.js";
 import type { SessionRecord } from "./session-record.js";
 import type { Sessions } from "./sessions.js";
 
@@ -30,6 +31,7 @@ export interface StarterParts {
   readonly projects: Projects;
   readonly launcher: Launcher;
   readonly configFile: string;
+  readonly retention: Retention;
 }
 
 /** A session whose directory and command have been checked. Calling it starts the program. */
@@ -119,6 +121,7 @@ export class Starter {
           `at most ${MAX_LIVE_SESSIONS} sessions run at once. Stop one first`,
         );
       }
+      this.parts.retention.requireRoom();
       const session = create(SessionSchema, {
         ...{ id: sessionId, name, profile, provider, command, cwd, cols, rows, theme },
         projectId: projects.find(project.id).id,
