@@ -101,11 +101,8 @@ export function addToken(program: Command): void {
 
 function toRow({ id, name, createTime, expireTime, grant }: Token): string[] {
   const { readOnly, projectId, sessionId } = grant ?? {};
-  const limits = [
-    readOnly && "read-only",
-    projectId && `project ${projectId}`,
-    sessionId && `session ${sessionId}`,
-  ];
+  const scope = sessionId ? `session ${sessionId}` : projectId && `project ${projectId}`;
+  const limits = [readOnly && "read-only", scope];
   return [
     id,
     describeTime(createTime),
