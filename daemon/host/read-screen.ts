@@ -5,6 +5,7 @@ import {
   type ReadScreenResponseSchema,
 } from "../../proto/gen/troupe/v1/screen_pb.js";
 import type { Emulator } from "../terminal/emulator.js";
+import { finish } from "../terminal/finish.js";
 import { readScreen } from "../terminal/read-screen.js";
 import type { Screen } from "./screen.js";
 
@@ -24,11 +25,4 @@ export async function screenText(
 
 export function viewportLines(emulator: Emulator): string[] {
   return finish(readScreen(emulator, create(ReadScreenRequestSchema))).lines ?? [];
-}
-
-function finish<T>(work: Generator<void, T>): T {
-  for (;;) {
-    const step = work.next();
-    if (step.done) return step.value;
-  }
 }

@@ -9,6 +9,7 @@ import {
 } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { FloodMeter } from "./flood-meter.js";
+import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
 import type { Entry } from "./journal/record.js";
 import { takeTurns } from "./turns.js";
 
@@ -47,6 +48,8 @@ export class Screen {
   private working: boolean = false;
   private congested: boolean = false;
   private timer: NodeJS.Timeout | undefined;
+  private readonly folding: FoldSchedule = new FoldSchedule(() => takeTurns(this.fold()));
+  private closed: boolean = false;
 
   constructor(
     size: Size,
@@ -92,6 +95,8 @@ export class Screen {
   /** Frees the emulator once the jobs so far have run. */
   async close(): Promise<void> {
     await this.read((emulator) => emulator.dispose());
+    this.closed = true;
+    this.folding.cancel();
   }
 
   /** Starts the next batch if it is due, and keeps the backlog within its bound. */
@@ -139,7 +144,7 @@ export class Screen {
       try {
         if (run.length > 0)
           yield* writeBacklog(this.emulator, run.length === 1 ? (run[0] as Uint8Array) : Buffer.concat(run));
-        else this.apply(task);
+        else yield* this.apply(task);
       } catch (error) {
         this.listener.failed(error);
       }
@@ -147,14 +152,26 @@ export class Screen {
       this.offset = task.next;
     }
     this.working = false;
+    this.folding.note(this.emulator.scrollback.unfolded);
     if (this.offset > before) this.listener.parsed();
     this.advance();
   }
 
-  private apply({ kind }: Entry): void {
-    if (kind.case === "resize") this.emulator.resize(kind.value.cols, kind.value.rows);
+  /** Gives way to any other work, which schedules it anew. A flood would push the folded rows out at once. */
+  private *fold(): Generator<void, void> {
+    const { scrollback } = this.emulator;
+    while (this.current && !this.closed && scrollback.unfolded >= MIN_FOLD_ROWS) {
+      if (this.meter.flooding) return this.folding.note(MIN_FOLD_ROWS);
+      scrollback.fold(DEFLATE);
+      yield;
+    }
+  }
+
+  private *apply({ kind }: Entry): Generator<void, void> {
+    if (kind.case === "resize") yield* this.emulator.resizeInSteps(kind.value.cols, kind.value.rows);
     else if (kind.case === "clear") this.emulator.clear(kind.value);
     else if (kind.case === "mark") this.emulator.mark(kind.value.kind);
+    yield;
   }
 
   private *settle<T>(

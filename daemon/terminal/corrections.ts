@@ -26,24 +26,14 @@ const CURSOR_MOVES: Readonly<Record<string, CursorMove>> = {
   e: "vPositionRelative",
 };
 
-export function installCorrections(core: Core): void {
+export function installCorrections(core: Core, clearScrollback: () => void): void {
   correctCounts(core);
-  correctErasing(core);
+  correctErasing(core, clearScrollback);
   correctOriginMode(core);
   correctPrinting(core);
   correctBufferSwitch(core);
   correctResets(core);
   boundCellText(core.buffers.normal.lines.get(0));
-}
-
-export function clearScrollback(core: Core): void {
-  const { normal } = core.buffers;
-  if (normal.ybase === 0) return;
-  normal.lines.trimStart(normal.ybase);
-  normal.ybase = normal.ydisp = 0;
-  // Otherwise a view that was scrolled back would stay at the top of whatever comes next.
-  core.screen.isUserScrolling = false;
-  core.redraw();
 }
 
 function correctCounts(core: Core): void {
@@ -85,11 +75,11 @@ function correctCounts(core: Core): void {
   );
 }
 
-function correctErasing(core: Core): void {
+function correctErasing(core: Core, clearScrollback: () => void): void {
   const { parser, handler, screen, buffers } = core;
   const erase = (params: Params, selective: boolean): boolean => {
     if (params.params[0] === 3) {
-      clearScrollback(core);
+      clearScrollback();
       return true;
     }
     if (params.params[0] !== 1) return false;

@@ -8,12 +8,14 @@ import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { type Colors, colorCommand, installColors } from "./colors.js";
 import { type ControlStrings, installControlStrings } from "./control-strings.js";
-import { clearScrollback, installCorrections } from "./corrections.js";
+import { installCorrections } from "./corrections.js";
+import { finish } from "./finish.js";
 import { installLinks } from "./links.js";
 import { PromptFollower } from "./prompt.js";
 import { installQueries } from "./queries.js";
 import { installReflow } from "./reflow.js";
 import { installSavedCursors, type SavedCursors } from "./saved-cursor.js";
+import { Scrollback } from "./scrollback.js";
 import { themeColor } from "./theme.js";
 import { installUnhandled } from "./unhandled.js";
 import { type Core, openCore, type XTerminal } from "./xterm-internals.js";
@@ -58,11 +60,14 @@ export interface Emulator<T extends XTerminal = Terminal> {
   readonly title: string;
   /** How often each kind of sequence had no effect, by names such as "CSI ? u". */
   readonly unhandled: ReadonlyMap<string, number>;
+  readonly scrollback: Scrollback;
   /** For this folder alone. */
   readonly parts: Parts;
   /** Parses output, cut anywhere, before it returns. It keeps no reference to the bytes. */
   write(bytes: Uint8Array): void;
   resize(cols: number, rows: number): void;
+  /** The same, in steps of about a millisecond. Leave the emulator untouched between them. */
+  resizeInSteps(cols: number, rows: number): Generator<void, void>;
   /** Erases the normal buffer, without disturbing a sequence or character that has not ended. */
   clear(scope: ClearScope): void;
   /** Takes a shell's mark, at its place in the output. A resize needs to know of a prompt. */
@@ -106,7 +111,8 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
   const emit = service.triggerDataEvent.bind(service);
   service.triggerDataEvent = (data, fromUser) => (parsing ? reply(data) : emit(data, fromUser));
 
-  installCorrections(core);
+  const scrollback = new Scrollback(core);
+  installCorrections(core, () => scrollback.clear());
   installLinks(core);
   installQueries(core, theme, reply);
   boundTitles(core);
@@ -118,7 +124,14 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
   });
   const saved = installSavedCursors(core);
   const prompt = new PromptFollower(core);
-  installReflow(core, saved, prompt);
+  const reflow = installReflow(core, saved, prompt);
+  function* resizeInSteps(cols: number, rows: number): Generator<void, void> {
+    if (cols === screen.cols && rows === screen.rows) return;
+    yield* scrollback.unfold();
+    yield* reflow(cols, rows);
+    terminal.resize(cols, rows);
+    core.redraw();
+  }
   handler.registerOscHandler(52, (data) => {
     const text = onClipboard && !parts.replaying ? clipboardText(data) : undefined;
     if (text) onClipboard?.(text);
@@ -137,6 +150,7 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
 
   return {
     terminal,
+    scrollback,
     parts,
     unhandled: unhandled.counts,
     get title(): string {
@@ -158,14 +172,11 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
       }
       core.announceWrite();
     },
-    resize(cols, rows): void {
-      if (cols === screen.cols && rows === screen.rows) return;
-      terminal.resize(cols, rows);
-      core.redraw();
-    },
+    resize: (cols, rows) => finish(resizeInSteps(cols, rows)),
+    resizeInSteps,
     clear(scope): void {
       if (scope !== ClearScope.ALL && scope !== ClearScope.SCROLLBACK) return;
-      clearScrollback(core);
+      scrollback.clear();
       if (scope === ClearScope.SCROLLBACK) return;
       const { normal } = buffers;
       normal.clearAllMarkers();

@@ -17,13 +17,17 @@ export function* readScreen(
 ): Generator<void, MessageInitShape<typeof ReadScreenResponseSchema> & { lines: string[] }> {
   const { buffers, screen, service } = emulator.parts.core;
   const { normal, active } = buffers;
-  const from = request.history?.start ?? normal.ybase;
-  const start = from < 0 ? Math.max(0, normal.ybase + from) : Math.min(from, normal.ybase);
-  const end = Math.min(normal.ybase, start + (request.history?.count ?? normal.ybase));
-  const history = rowsOf(normal, start, end);
+  const { scrollback } = emulator;
+  const total = scrollback.length;
+  const from = request.history?.start ?? total;
+  const start = from < 0 ? Math.max(0, total + from) : Math.min(from, total);
+  const end = Math.min(total, start + (request.history?.count ?? total));
+  if (start < end) yield* scrollback.unfold(start);
+  const folded = total - scrollback.unfolded;
+  const history = rowsOf(normal, start - folded, end - folded);
   const viewport = request.historyOnly ? [] : rowsOf(active, active.ybase, active.ybase + screen.rows);
   // A line can run on into the viewport only from the row above it.
-  const blocks = active === normal && end === normal.ybase ? [history.concat(viewport)] : [history, viewport];
+  const blocks = active === normal && end === total ? [history.concat(viewport)] : [history, viewport];
 
   const lines: string[] = [];
   let cells = 0;
@@ -56,7 +60,7 @@ export function* readScreen(
     alternate: active !== normal,
     cols: screen.cols,
     rows: screen.rows,
-    historyRows: normal.ybase,
+    historyRows: total,
   };
 }
 

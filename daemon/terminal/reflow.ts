@@ -1,9 +1,10 @@
 // Resizing without loss. xterm.js either cuts the cursor's line or leaves the cursor behind, and it
 // drops the rows below the cursor, so Troupe lays out the rows itself.
 
+import { finish } from "./finish.js";
 import type { PromptFollower } from "./prompt.js";
 import { RowSupply, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
-import type { SavedCursor, SavedCursors } from "./saved-cursor.js";
+import type { SavedCursors } from "./saved-cursor.js";
 import {
   type Buffer,
   CELL_WORDS,
@@ -20,6 +21,8 @@ import {
 } from "./xterm-internals.js";
 
 const TAB_WIDTH: number = 8;
+/** About a millisecond's work. */
+const ROWS_PER_STEP: number = 256;
 
 /** A place in a buffer, counted from the top of the scrollback. */
 interface Point {
@@ -27,29 +30,37 @@ interface Point {
   col: number;
 }
 
-export function installReflow(core: Core, saved: SavedCursors, prompt: PromptFollower): void {
+/** Lays out the normal buffer for a resize, in steps. That resize must come next. */
+export type Reflow = (cols: number, rows: number) => Generator<void, void>;
+
+export function installReflow(core: Core, saved: SavedCursors, prompt: PromptFollower): Reflow {
   const { buffers } = core;
+  let oldCols = core.screen.cols;
+  let prepared: (() => void) | undefined;
   const resize = buffers.resize.bind(buffers);
   buffers.resize = (cols, rows) => {
     const { normal, alt } = buffers;
-    const oldCols = normal.lines.get(0).length;
     const tabs: Buffer["tabs"] = {};
     for (let col = 0; col < cols; col++) {
       if (col < oldCols ? buffers.active.tabs[col] : col % TAB_WIDTH === 0) tabs[col] = true;
     }
-    const start = prompt.redrawStart();
-    const normalRows = rowsOf(normal, 0, normal.lines.length);
+    const install = prepared ?? finish(layOutNormal(core, cols, rows, saved, prompt));
+    prepared = undefined;
     const altRows = rowsOf(alt, 0, alt.lines.length);
     // With no rows to work on, xterm.js only notes the size.
     normal.lines.length = alt.lines.length = 0;
     resize(cols, rows);
     normal.scrollTop = alt.scrollTop = 0;
     buffers.active.tabs = tabs;
-    saved.normal = reflowNormal(core, normalRows, saved.normal, prompt, start);
+    install();
     cropAlternate(core, altRows);
     const { row, col } = saved.alternate;
     saved.alternate = { ...saved.alternate, row: Math.min(row, rows - 1), col: Math.min(col, cols - 1) };
+    oldCols = cols;
     core.parser.precedingJoinState = 0;
+  };
+  return function* (cols, rows) {
+    prepared = yield* layOutNormal(core, cols, rows, saved, prompt);
   };
 }
 
@@ -64,19 +75,21 @@ function cropAlternate({ buffers: { alt }, screen: { cols, rows } }: Core, old: 
   alt.x = Math.min(alt.x, cols - 1);
 }
 
-function reflowNormal(
+/** Returns what puts the new rows and the cursors in their place. */
+function* layOutNormal(
   core: Core,
-  old: Line[],
-  saved: SavedCursor,
+  cols: number,
+  rows: number,
+  saved: SavedCursors,
   prompt: PromptFollower,
-  start: number | undefined,
-): SavedCursor {
+): Generator<void, () => void> {
   const { screen, options } = core;
-  const { cols, rows } = screen;
   const buffer = core.buffers.normal;
+  const old = rowsOf(buffer, 0, buffer.lines.length);
+  const start = prompt.redrawStart();
   const { row, col } = prompt.current?.textCursor ?? { row: buffer.y, col: buffer.x };
   const cursor: Point = { row: buffer.ybase + row, col };
-  const savedAt: Point = { row: buffer.ybase + saved.row, col: saved.col };
+  const savedAt: Point = { row: buffer.ybase + saved.normal.row, col: saved.normal.col };
   const top: Point = { row: buffer.ybase, col: 0 };
   const shown: Point = { row: buffer.ydisp, col: 0 };
   const scrolledBack = buffer.ydisp < buffer.ybase;
@@ -87,31 +100,32 @@ function reflowNormal(
   while (used > cursor.row + 1 && usedLength(old[used - 1] as Line) === 0) used--;
   const supply = new RowSupply(buffer, cols);
   const points = [cursor, savedAt, top, shown, promptAt];
-  const lines = rewrap(old.slice(0, used), supply, points, rows + options.scrollback);
+  const lines = yield* rewrap(old.slice(0, used), supply, points, rows + options.scrollback);
   const cursorRow = start === undefined ? cursor.row : promptAt.row + rowsIntoCommand;
 
   // A full screen stays full, and takes rows back from the scrollback if it must.
   const bottom = Math.max(lines.length, cursorRow + 1);
   const first = Math.max(used === old.length ? 0 : top.row, bottom - rows);
   while (lines.length < first + rows) lines.push(supply.row());
-  setRows(buffer, lines, rows, options.scrollback);
-
   const inViewport = (at: number): number => Math.min(Math.max(at - first, 0), rows - 1);
-  buffer.y = inViewport(cursorRow);
-  buffer.x = cursor.col;
-  if (scrolledBack) buffer.ydisp = Math.max(0, buffer.ybase - Math.max(0, first - shown.row));
-  screen.isUserScrolling = buffer.ydisp < buffer.ybase;
-  prompt.current &&= {
-    kind: prompt.current.kind,
-    row: inViewport(promptAt.row),
-    grown: cursor.row > cursorRow,
-    textCursor: start === undefined ? undefined : { row: inViewport(cursor.row), col: cursor.col },
+  return () => {
+    setRows(buffer, lines, rows, options.scrollback);
+    buffer.y = inViewport(cursorRow);
+    buffer.x = cursor.col;
+    if (scrolledBack) buffer.ydisp = Math.max(0, buffer.ybase - Math.max(0, first - shown.row));
+    screen.isUserScrolling = buffer.ydisp < buffer.ybase;
+    prompt.current &&= {
+      kind: prompt.current.kind,
+      row: inViewport(promptAt.row),
+      grown: cursor.row > cursorRow,
+      textCursor: start === undefined ? undefined : { row: inViewport(cursor.row), col: cursor.col },
+    };
+    saved.normal = { ...saved.normal, row: inViewport(savedAt.row), col: savedAt.col };
   };
-  return { ...saved, row: inViewport(savedAt.row), col: savedAt.col };
 }
 
 /** Wraps the rows' lines at the supply's width, keeps about the last `room` rows, and moves the points along. */
-function rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): Line[] {
+function* rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): Generator<void, Line[]> {
   const cols = supply.cols;
   const reversed: Line[] = [];
   // Rows are counted from the end until their number is known.
@@ -133,9 +147,9 @@ function rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): 
           move.col = move.point.col;
         }
       }
-      reversed.push(crop(first, supply));
+      if (reversed.push(crop(first, supply)) % ROWS_PER_STEP === 0) yield;
     } else {
-      const { joined, offsets } = join(old.slice(start, end), supply);
+      const { joined, offsets } = yield* join(old.slice(start, end), supply);
       const breaks = breakPoints(joined, cols);
       for (const move of moves) {
         if (move.point.row < start || move.point.row >= end) continue;
@@ -149,7 +163,7 @@ function rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): 
         const line = supply.row();
         copyCells(joined, from, line, 0, (breaks[index + 1] ?? joined.length) - from);
         line.isWrapped = index > 0 || first.isWrapped;
-        reversed.push(line);
+        if (reversed.push(line) % ROWS_PER_STEP === 0) yield;
       }
     }
     end = start;
@@ -161,7 +175,7 @@ function rewrap(old: Line[], supply: RowSupply, points: Point[], room: number): 
 }
 
 /** One long row with the text of a wrapped line, and where each of its rows starts in it. */
-function join(rows: Line[], supply: RowSupply): { joined: Line; offsets: number[] } {
+function* join(rows: Line[], supply: RowSupply): Generator<void, { joined: Line; offsets: number[] }> {
   const offsets = [0];
   rows.forEach((row, i) => {
     const next = rows[i + 1];
@@ -169,9 +183,10 @@ function join(rows: Line[], supply: RowSupply): { joined: Line; offsets: number[
     offsets.push((offsets[i] as number) + length);
   });
   const joined = supply.row(new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
-  rows.forEach((row, i) => {
+  for (const [i, row] of rows.entries()) {
     copyCells(row, 0, joined, offsets[i] as number, (offsets[i + 1] as number) - (offsets[i] as number));
-  });
+    if ((i + 1) % ROWS_PER_STEP === 0) yield;
+  }
   return { joined, offsets };
 }
 

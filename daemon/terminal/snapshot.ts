@@ -3,9 +3,8 @@
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import type * as stored from "../../proto/gen/troupe/screen/v1/screen_pb.js";
 import { HistoryPartSchema, StateSchema } from "../../proto/gen/troupe/screen/v1/screen_pb.js";
-import { KIB, MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, SCROLLBACK_ROWS } from "../../proto/limits.js";
+import { MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { MAX_CLIPBOARD_PAYLOAD } from "./control-strings.js";
-import { clearScrollback } from "./corrections.js";
 import { type AnyEmulator, MAX_TITLE_LENGTH, wholeCharacters } from "./emulator.js";
 import { damaged, seal, unseal } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
@@ -18,9 +17,6 @@ import { COLOR_SLOTS } from "./theme.js";
 import { MAX_UNHANDLED_KINDS } from "./unhandled.js";
 import type { Buffer, Line } from "./xterm-internals.js";
 
-/** A part of the history ends at this size, or after this many cells: about a millisecond's work. */
-const PART_BYTES: number = 60 * KIB;
-const PART_CELLS: number = 120_000;
 /** The current title, and the ten that xterm.js lets a program push. */
 const MAX_TITLES: number = 11;
 /** A sequence that has begun and has done nothing yet. */
@@ -28,7 +24,7 @@ const UNFINISHED: RegExp =
   /^(\x1b([ -/]*|\^|\[[ -?]*|\][^\0-\x1f\x80-\x9f]*|P[ -?]*([@-~][^\x18\x1a\x1b\x80-\x9f]*)?))?$/;
 
 /** Everything but the scrollback's rows. */
-export function captureState({ parts }: AnyEmulator): Uint8Array {
+export function captureState({ parts, scrollback }: AnyEmulator): Uint8Array {
   const { core, saved } = parts;
   const { cols, rows } = core.screen;
   const { normal, alt, active } = core.buffers;
@@ -41,7 +37,7 @@ export function captureState({ parts }: AnyEmulator): Uint8Array {
   const state = create(StateSchema, {
     cols,
     rows,
-    historyRows: normal.ybase,
+    historyRows: scrollback.length,
     normal: grid(normal),
     alternate: active === alt ? grid(alt) : undefined,
     savedNormal: saved.normal,
@@ -69,15 +65,11 @@ export function captureState({ parts }: AnyEmulator): Uint8Array {
 }
 
 /** The scrollback in parts, oldest first; none if it is empty. Leave the emulator untouched between parts. */
-export function* captureHistory({ parts }: AnyEmulator): Generator<Uint8Array, void> {
-  const { lines, ybase } = parts.core.buffers.normal;
-  const partRows = Math.ceil(PART_CELLS / parts.core.screen.cols);
-  for (let row = 0; row < ybase; ) {
-    const writer = new RowWriter();
-    const start = row;
-    while (row < ybase && row - start < partRows && writer.size < PART_BYTES) writer.add(lines.get(row++));
-    const part = create(HistoryPartSchema, { start, count: row - start, cells: writer.finish() });
-    yield seal(toBinary(HistoryPartSchema, part));
+export function* captureHistory({ scrollback }: AnyEmulator): Generator<Uint8Array, void> {
+  let start = 0;
+  for (const run of scrollback.runs()) {
+    yield seal(toBinary(HistoryPartSchema, create(HistoryPartSchema, { start, ...run })));
+    start += run.count;
   }
 }
 
@@ -108,8 +100,9 @@ export function restore(emulator: AnyEmulator, bytes: Uint8Array, history: reado
   const altRows = state.alternate && read(state.alternate.cells, state.rows);
 
   core.clearSelection();
+  emulator.scrollback.dropFolded();
   if (state.cols !== core.screen.cols || state.rows !== core.screen.rows) {
-    clearScrollback(core);
+    emulator.scrollback.clear();
     emulator.terminal.resize(state.cols, state.rows);
   }
   if (altRows) buffers.activateAltBuffer();

@@ -47,7 +47,7 @@ export interface Lines {
   length: number;
   maxLength: number;
   get(index: number): Line;
-  set(index: number, line: Line): void;
+  set(index: number, line: Line | undefined): void;
   push(line: Line): void;
   trimStart(count: number): void;
 }

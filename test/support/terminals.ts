@@ -2,6 +2,7 @@
 
 import xterm from "@xterm/headless";
 import { createEmulator, type Emulator, terminalOptions } from "../../daemon/terminal/emulator.js";
+import { finish } from "../../daemon/terminal/finish.js";
 import { readScreen } from "../../daemon/terminal/read-screen.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 
@@ -24,8 +25,7 @@ export function hostEmulator(cols = 20, rows = 6, scrollback?: number, theme = T
 }
 
 export function read(emulator: Emulator, request: Partial<Parameters<typeof readScreen>[1]> = {}) {
-  const reading = readScreen(emulator, { joinWrapped: false, styled: false, historyOnly: false, ...request });
-  for (let step = reading.next(); ; step = reading.next()) if (step.done) return step.value;
+  return finish(readScreen(emulator, { joinWrapped: false, styled: false, historyOnly: false, ...request }));
 }
 
 export const ALL_HISTORY: any = { start: 0 };

@@ -1,0 +1,144 @@
+// The normal buffer's scrollback. Output only ever adds rows to it or erases it whole, so the host can
+// fold its oldest rows into packed bytes, a fiftieth of their size, and go on parsing without them.
+
+import { KIB } from "../../proto/limits.js";
+import { RowWriter, readRows } from "./row-codec.js";
+import { RowSupply, rowsOf, setRows } from "./rows.js";
+import type { Core, Line } from "./xterm-internals.js";
+
+/** A run of rows ends at this size, or after this many cells: about a millisecond's work. */
+const RUN_BYTES: number = 60 * KIB;
+const RUN_CELLS: number = 120_000;
+
+/** Rows, as row-codec.ts encodes them. */
+export interface Run {
+  count: number;
+  cells: Uint8Array;
+}
+
+export interface Packer {
+  pack(bytes: Uint8Array): Uint8Array;
+  unpack(bytes: Uint8Array): Uint8Array;
+}
+
+interface Fold {
+  readonly count: number;
+  readonly packed: Uint8Array;
+  readonly packer: Packer;
+}
+
+export class Scrollback {
+  private readonly core: Core;
+  /** Oldest first. Newer rows may have pushed some of theirs out. */
+  private folds: Fold[] = [];
+
+  constructor(core: Core) {
+    this.core = core;
+    core.parser.registerEscHandler({ final: "c" }, () => {
+      this.dropFolded();
+      return false;
+    });
+  }
+
+  /** How many rows it has in all. */
+  get length(): number {
+    return Math.min(this.core.options.scrollback, this.foldedRows() + this.unfolded);
+  }
+
+  /** How many of its rows, the newest, are in xterm.js's buffer. */
+  get unfolded(): number {
+    return this.core.buffers.normal.ybase;
+  }
+
+  clear(): void {
+    this.dropFolded();
+    if (this.unfolded === 0) return;
+    this.trim(this.unfolded);
+    // Otherwise a view that was scrolled back would stay at the top of whatever comes next.
+    this.core.screen.isUserScrolling = false;
+    this.core.redraw();
+  }
+
+  dropFolded(): void {
+    this.folds = [];
+  }
+
+  /** Folds one run of rows. Not for a terminal that is on display. */
+  fold(packer: Packer): void {
+    this.dropPushedOut();
+    const { count, cells } = this.encode(0);
+    this.folds.push({ count, packed: packer.pack(cells), packer });
+    this.trim(count);
+  }
+
+  /** Brings the rows from `start` on back into the buffer. */
+  *unfold(start: number = 0): Generator<void, void> {
+    const { buffers, screen, options } = this.core;
+    while (this.length - this.unfolded > start) {
+      const rows = this.decode(this.folds.at(-1) as Fold);
+      this.folds.pop();
+      const { normal } = buffers;
+      setRows(normal, rows.concat(rowsOf(normal, 0, normal.lines.length)), screen.rows, options.scrollback);
+      yield;
+    }
+    // After a resize there may be room again for rows that were pushed out.
+    this.dropPushedOut();
+  }
+
+  /** All of its rows, oldest first. */
+  *runs(): Generator<Run, void> {
+    const pushedOut = this.dropPushedOut();
+    for (const [index, fold] of this.folds.entries()) {
+      if (index > 0 || pushedOut === 0) {
+        yield { count: fold.count, cells: fold.packer.unpack(fold.packed) };
+      } else {
+        const writer = new RowWriter();
+        for (const row of this.decode(fold).slice(pushedOut)) writer.add(row);
+        yield { count: fold.count - pushedOut, cells: writer.finish() };
+      }
+    }
+    for (let start = 0; start < this.unfolded; ) {
+      const run = this.encode(start);
+      start += run.count;
+      yield run;
+    }
+  }
+
+  private foldedRows(): number {
+    return this.folds.reduce((sum, fold) => sum + fold.count, 0);
+  }
+
+  /** Drops the folds that have no row left, and returns how many rows the first of the others has lost. */
+  private dropPushedOut(): number {
+    let rows = this.foldedRows() + this.unfolded - this.length;
+    while (this.folds[0] && this.folds[0].count <= rows) rows -= (this.folds.shift() as Fold).count;
+    return rows;
+  }
+
+  private encode(start: number): Run {
+    const { lines } = this.core.buffers.normal;
+    const end = Math.min(this.unfolded, start + Math.ceil(RUN_CELLS / this.core.screen.cols));
+    const writer = new RowWriter();
+    let row = start;
+    while (row < end && writer.size < RUN_BYTES) writer.add(lines.get(row++));
+    return { count: row - start, cells: writer.finish() };
+  }
+
+  private decode({ count, packed, packer }: Fold): Line[] {
+    const { buffers, screen, handler } = this.core;
+    return readRows(
+      packer.unpack(packed),
+      count,
+      new RowSupply(buffers.normal, screen.cols),
+      handler.getAttrData(),
+    );
+  }
+
+  private trim(count: number): void {
+    const { normal } = this.core.buffers;
+    // The list would otherwise hold on to them.
+    for (let row = 0; row < count; row++) normal.lines.set(row, undefined);
+    normal.lines.trimStart(count);
+    normal.ydisp = normal.ybase -= count;
+  }
+}
