@@ -75,16 +75,12 @@ export class Git {
   /** For reading a worktree's files, at low priority, without the filters that its repository has a say in. */
   static async forFiles(directory: string, environment?: Variables): Promise<Git> {
     const git = Git.forReading(directory, environment);
-    const listed = await git.text("config", "--list", "--show-scope", "--name-only", "-z");
+    const listed = await git.fields("config", "--list", "--show-scope", "--name-only", "-z");
     const settings = [...git.settings];
-    // Git LFS, which users define globally, runs the commands under lfs.extension.
-    const own = /(?:^|\0)(?:local|worktree)\0(?:filter\.([^\0]*)\.\w+|(lfs)\.extension\.[^\0]*)(?=\0)/g;
-    for (const name of new Set(Array.from(listed.matchAll(own), (match) => match[1] ?? match[2] ?? ""))) {
-      if (name.includes("\ufffd"))
-        throw refusal(ErrorReason.GIT_FAILED, `${directory} has a filter whose name is not UTF-8`);
-      for (const key of ["clean", "smudge", "process", "required"])
-        settings.push([`filter.${name}.${key}`, ""]);
-    }
+    for (let at = 0; at < listed.length; at += 2)
+      settings.push(...antidotes(listed[at] as string, listed[at + 1] as string));
+    if (settings.some(([key]) => key.includes("\ufffd")))
+      throw refusal(ErrorReason.GIT_FAILED, `${directory} has a filter or hook whose name is not UTF-8`);
     return new Git(directory, git.variables, settings, "files");
   }
 
@@ -155,6 +151,17 @@ export class Git {
     }
     return env;
   }
+}
+
+/** The settings that switch off the command that a key of Git's configuration may lead to. */
+function antidotes(scope: string, key: string): Setting[] {
+  // From Git 2.54, hooks can be configured, and core.hooksPath has no effect on those.
+  const hook = /^hook\.(.*)\.event$/s.exec(key)?.[1];
+  if (hook !== undefined) return [[`hook.${hook}.enabled`, "false"]];
+  // Git LFS, which users define globally, runs the commands under lfs.extension.
+  const filter = key.startsWith("lfs.extension.") ? "lfs" : /^filter\.(.*)\.\w+$/s.exec(key)?.[1];
+  if (filter === undefined || !["local", "worktree"].includes(scope)) return [];
+  return ["clean", "smudge", "process", "required"].map((step) => [`filter.${filter}.${step}`, ""]);
 }
 
 /** Git exits with 129 on an option that it does not know. */

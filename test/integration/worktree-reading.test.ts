@@ -310,6 +310,8 @@ describe("reading a repository", () => {
     repo.git("config", "extensions.worktreeConfig", "true");
     tree.git("config", "--worktree", "filter.tree.clean", wire("worktree"));
     lib.git("config", "filter.sub.clean", wire("submodule"));
+    repo.git("config", "hook.configured.command", `${wire("configured")} </dev/null; :`);
+    repo.git("config", "hook.configured.event", "post-index-change");
     repo.hook("post-index-change", `${wire("hook")} </dev/null`);
     for (const checkout of [repo, tree]) checkout.write({ a: "2", b: "2", c: "2", untracked: "1" });
     lib.write({ a: "2" });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { create } from "@bufbuild/protobuf";
@@ -57,5 +58,8 @@ export async function recordFolders({ root }: Where): Promise<string[]> {
     return [join(common, name), ...folders.map((entry) => join(entry.parentPath, entry.name))];
   };
   const refs = (await below("refs", true)).slice(0, MAX_REF_FOLDERS);
-  return [common, join(common, "reftable"), ...(await below("worktrees", false)), ...refs];
+  const own = [common, ...(await below("worktrees", false))];
+  // With the reftable format, refs and each worktree's HEAD are kept in these.
+  const tables = own.map((folder) => join(folder, "reftable")).filter((folder) => existsSync(folder));
+  return [...own, ...tables, ...refs];
 }
