@@ -10,7 +10,7 @@ import {
   type Worktree,
 } from "../../../proto/gen/troupe/v1/worktree_pb.js";
 import type { TroupeClient } from "../../sdk/client.js";
-import { examples, type JsonOption, jsonOption } from "../arguments.js";
+import { examples, type JsonOption, jsonOption, reasonOption } from "../arguments.js";
 import { connect } from "../connection.js";
 import { daemonPath, isRemote } from "../environment.js";
 import { plain, printJson, printLines } from "../print.js";
@@ -19,6 +19,7 @@ import { describeRisks, printPatches, printStat, printWorktrees } from "./worktr
 
 interface Common extends JsonOption {
   readonly project?: string;
+  readonly reason?: string;
 }
 
 interface MergeOptions extends Common {
@@ -75,9 +76,15 @@ export function addWorktree(program: Command): void {
       "--base <ref>",
       "where a new branch starts, and what it is merged into (default: the main worktree's branch)",
     )
+    .addOption(reasonOption())
     .action(async (branch: string, options: Common & { base?: string }) => {
       const { client, projectId } = await enter(options);
-      const made = await client.worktrees.createWorktree({ projectId, branch, base: options.base });
+      const made = await client.worktrees.createWorktree({
+        projectId,
+        branch,
+        base: options.base,
+        reason: options.reason,
+      });
       const { path } = made.worktree as Worktree;
       await (options.json
         ? printJson(CreateWorktreeResponseSchema, made)
@@ -116,15 +123,17 @@ export function addWorktree(program: Command): void {
     .option("--commit <message>", "first commit all its uncommitted work")
     .option("-m, --message <message>", "the merge commit's message")
     .option("--dry-run", "only say what would happen")
+    .addOption(reasonOption())
     .action(async (name: string, options: MergeOptions) => {
       const { client, projectId } = await enter(options);
-      const { into, message, commit: commitMessage, dryRun } = options;
+      const { into, message, commit: commitMessage, dryRun, reason } = options;
       const merged = await client.worktrees.mergeWorktree({
         projectId,
         worktree: named(name),
         into,
         message,
         commitMessage,
+        reason,
         dryRun,
       });
       const how = merged.outcome === MergeOutcome.FAST_FORWARD ? "a fast-forward" : "a merge commit";
@@ -159,6 +168,7 @@ export function addWorktree(program: Command): void {
     .option("--delete-branch", "delete its branch too")
     .option("-f, --force", "agree to lose its work and stop its sessions")
     .option("--dry-run", "only say what is at risk")
+    .addOption(reasonOption())
     .action(remove);
 }
 
@@ -174,8 +184,8 @@ async function update(
 
 async function remove(name: string, options: RemoveOptions): Promise<void> {
   const { client, projectId } = await enter(options);
-  const { deleteBranch, force, dryRun, json } = options;
-  const request = { projectId, worktree: named(name), deleteBranch };
+  const { deleteBranch, force, dryRun, json, reason } = options;
+  const request = { projectId, worktree: named(name), deleteBranch, reason };
   // A dry run has the full lists of what is at risk, for which an error has no room.
   let result = await client.worktrees.removeWorktree({ ...request, force, dryRun: dryRun || !force });
   const { path, branch, head } = result.worktree as Worktree;
