@@ -17,10 +17,12 @@ import { listenForShortcuts } from "./ui/commands.js";
 const connection: Connection = new Connection();
 const workspace: Workspace = new Workspace(connection);
 
-function openLink(first: boolean): void {
+async function openLink(first: boolean): Promise<void> {
   const invitation = takeInvitation();
-  void connection.connect(invitation?.code);
+  const signedIn = connection.connect(invitation?.code);
   if (first) void workspace.restore(invitation !== undefined);
+  // A connection that is up may have a token which does not reach what this link opens.
+  else await signedIn;
   if (invitation) void workspace.accept(invitation);
 }
 
@@ -34,8 +36,8 @@ window.troupe = {
   },
 };
 
-openLink(true);
-addEventListener("hashchange", () => openLink(false));
+void openLink(true);
+addEventListener("hashchange", () => void openLink(false));
 followSettings();
 listenForShortcuts(workspace);
 // The way of drawing decides a cell's width, and so the grid at which the first shell starts.

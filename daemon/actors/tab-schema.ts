@@ -112,6 +112,7 @@ export const tabState = z.object({
     id,
     z.object({
       src: z.literal("clipboardAttempt"),
+      syncSnapshot: z.literal(false),
       snapshot: z.object({ ...active, value: stateValue, context: attemptContext, children: z.object({}) }),
     }),
   ),

@@ -35,6 +35,8 @@ const tab = setup({
     isOnScreen: stateIn({ visibility: "shown", page: "foreground" }),
     isFocusedAndLive: stateIn({ visibility: { shown: "focused" }, page: "foreground", link: "live" }),
     takesInput: ({ context }) => context.sessionId !== "" && context.ending === null,
+    isNewEnding: ({ context: { sessionId, ending }, event }) =>
+      sessionId !== "" && event.type === "session.ended" && event.outcome !== ending?.outcome,
     isRenewable: ({ context: { origin, ending } }) =>
       origin === "new" && ending?.outcome === "clean" && ending.program !== "task",
     namesOwnAttempt: ({ context, event }) =>
@@ -170,7 +172,10 @@ export const tabMachine = tab.createMachine({
         },
         starting: {
           entry: "startSession",
-          on: { "start.failed": "failed", "session.started": { target: "idle", actions: "showSession" } },
+          on: {
+            "start.failed": "failed",
+            "session.started": { guard: "hasNoSession", target: "idle", actions: "showSession" },
+          },
         },
         failed: { on: { "restart.requested": "starting" } },
       },
@@ -193,7 +198,7 @@ export const tabMachine = tab.createMachine({
         },
       },
       on: {
-        "session.ended": { guard: "takesInput", target: ".ended", actions: "recordEnding" },
+        "session.ended": { guard: "isNewEnding", target: ".ended", actions: "recordEnding" },
         "session.replaced": ".detached",
       },
     },

@@ -247,13 +247,13 @@ export class Desk {
 
   async disconnect() {
     this.stage.relay.cut();
-    await this.page.getByText("Disconnected", { exact: true }).waitFor();
+    await this.page.getByText("Disconnected", { exact: true }).first().waitFor();
   }
 
   async reconnect() {
     this.stage.relay.mend();
     await this.page.evaluate('dispatchEvent(new Event("online"))');
-    await this.page.getByText("Disconnected", { exact: true }).waitFor({ state: "detached" });
+    await this.page.getByText("Disconnected", { exact: true }).first().waitFor({ state: "detached" });
     await this.window.attached();
   }
 }

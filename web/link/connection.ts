@@ -1,4 +1,6 @@
-import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
+import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
+import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { createStore, type Store, whenStore } from "../store.js";
 import { isRejected, redeem, TOKEN_KEY } from "./sign-in.js";
 import { openSocket } from "./socket.js";
@@ -13,6 +15,8 @@ export interface ConnectionState {
   readonly status: "connecting" | "connected" | "disconnected" | "signedOut";
   /** The latest connection's. Its calls fail once that is lost. */
   readonly transport?: Transport;
+  /** What the page's token may do. The daemon enforces it, and the page offers no more. */
+  readonly grant?: Grant;
 }
 
 /** The page's one link to the daemon, which it keeps up. */
@@ -34,6 +38,10 @@ export class Connection {
     addEventListener("pagehide", () => this.closeSocket?.());
   }
 
+  get readOnly(): boolean {
+    return this.state.get().grant?.readOnly ?? false;
+  }
+
   /** Connects now unless connected, after trading `code` for a token if one is given. */
   async connect(code: string = ""): Promise<void> {
     this.code ||= code;
@@ -41,7 +49,10 @@ export class Connection {
     clearTimeout(this.retry);
     this.busy = true;
     try {
-      if (this.code) await redeem(this.code);
+      if (this.code && (await redeem(this.code))) {
+        this.closeSocket?.();
+        this.state.update({ grant: undefined });
+      }
       this.code = "";
       const token = localStorage.getItem(TOKEN_KEY);
       if (this.closeSocket) return;
@@ -88,6 +99,12 @@ export class Connection {
         opened = true;
         this.retryMs = FIRST_RETRY_MS;
         this.state.update({ status: "connected", transport });
+        createClient(DaemonService, transport)
+          .getDaemon({})
+          .then(
+            ({ grant }) => this.state.update({ grant }),
+            () => {},
+          );
       },
       closed: async () => {
         this.closeSocket = undefined;

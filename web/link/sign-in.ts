@@ -22,11 +22,18 @@ export function takeInvitation(): Invitation | undefined {
   return { code, session, project, cwd };
 }
 
-/** Trades a code for a token. A spent code changes nothing. Throws if the daemon is out of reach. */
-export async function redeem(code: string): Promise<void> {
+/**
+ * Trades a code for a token, and returns whether it did. A spent code changes nothing, and neither does
+ * any code while the page may already do everything. Throws if the daemon is out of reach.
+ */
+export async function redeem(code: string): Promise<boolean> {
+  const held = localStorage.getItem(TOKEN_KEY);
+  const described = held ? await post("DaemonService/GetDaemon", held) : undefined;
+  if (described?.ok && Object.keys((await described.json()).grant ?? {}).length === 0) return false;
   const response = await post("AccessService/RedeemLink", code);
   if (response.ok) localStorage.setItem(TOKEN_KEY, (await response.json()).token);
   else if (response.status !== 401) throw new Error(`the daemon answered ${response.status}`);
+  return response.ok;
 }
 
 /** A browser is not told why a WebSocket was refused, so this asks with a plain call. */

@@ -1,9 +1,10 @@
 import type { TabSnapshot } from "../../daemon/actors/tab.js";
+import type { TabEvent } from "../../daemon/actors/tab-schema.js";
 import { SCROLLBACK_ROWS } from "../../proto/limits.js";
 import type { Connection } from "../link/connection.js";
 import { Feed, type FeedOwner, type Viewport } from "../terminal/feed.js";
 import { type GestureListener, watchGestures } from "../terminal/gestures.js";
-import type { InputQueue } from "../terminal/input-queue.js";
+import type { Input, InputQueue } from "../terminal/input-queue.js";
 import { Renderer } from "../terminal/renderer.js";
 
 /** Focus and mouse reports, which the terminal writes by itself. */
@@ -16,6 +17,7 @@ export interface ViewOwner extends GestureListener {
   readonly input: InputQueue;
   readonly services: { readonly connection: Connection };
   state(): TabSnapshot;
+  send(event: TabEvent): void;
   isOnScreen(): boolean;
   /** Applies the on-screen Ctrl key, if it is down. */
   modify(typed: string): string;
@@ -45,7 +47,7 @@ export class TabView {
     const { signal } = this.listeners;
     terminal.onData((data) => this.type(data));
     terminal.onBinary((data) => {
-      tab.input.push({ data: Uint8Array.from(data, (char) => char.charCodeAt(0)), report: true });
+      this.push({ data: Uint8Array.from(data, (char) => char.charCodeAt(0)), report: true });
     });
     watchGestures(this.renderer, tab, signal);
     terminal.textarea?.addEventListener("focus", () => this.reportViewport(), { signal });
@@ -79,7 +81,7 @@ export class TabView {
     const { terminal } = this.renderer;
     if (!this.feed?.current) {
       // This terminal's modes are out of date, so the host frames the paste by its own.
-      this.tab.input.push({ data: encoder.encode(text), attemptId, paste: true });
+      this.push({ data: encoder.encode(text), attemptId, paste: true });
       terminal.scrollToBottom();
       return;
     }
@@ -106,7 +108,13 @@ export class TabView {
     const attemptId = this.pasting;
     const report = !attemptId && REPORT.test(typed);
     const data = encoder.encode(attemptId || report ? typed : this.tab.modify(typed));
-    this.tab.input.push({ data, attemptId, report });
+    this.push({ data, attemptId, report });
+  }
+
+  private push(input: Input): void {
+    const { tab } = this;
+    if (!tab.services.connection.readOnly) tab.input.push(input);
+    else if (input.attemptId) tab.send({ type: "paste.refused", attemptId: input.attemptId });
   }
 
   private viewport(): Viewport {
@@ -123,9 +131,9 @@ export class TabView {
       viewport: () => this.viewport(),
       isPaused: () => !tab.isOnScreen() || isHeldBack(),
       mayReplay: () => !tab.offer({ type: "replay.arrived" }) && !isHeldBack(),
-      isReadingOldestRows: () => {
+      spareRows: () => {
         const { viewportY, baseY } = this.renderer.terminal.buffer.active;
-        return viewportY === 0 && baseY >= SCROLLBACK_ROWS;
+        return viewportY < baseY ? viewportY + SCROLLBACK_ROWS - baseY : Number.POSITIVE_INFINITY;
       },
       opened: () => tab.offer({ type: "link.opened" }),
       broke: () => tab.offer({ type: "link.lost" }),

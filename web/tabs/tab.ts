@@ -248,7 +248,10 @@ export class Tab {
     const ending = endingOf(session);
     if (ending) this.offer({ type: "session.ended", ...ending });
     // A tab that was opened on an old session, to read its output, stays there.
-    if (known && !known.replacedBy && session.replacedBy) this.replaceSession(session.id, session.replacedBy);
+    if (!known || known.replacedBy || !session.replacedBy) return;
+    // A token for one session does not reach its replacement.
+    if (!this.services.connection.state.get().grant?.sessionId)
+      this.replaceSession(session.id, session.replacedBy);
   }
 
   private markRemoved(): void {

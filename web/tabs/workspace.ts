@@ -3,7 +3,7 @@ import { errorMessage } from "../../proto/errors.js";
 import { TabService } from "../../proto/gen/troupe/page/v1/tab_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { watchCatalog } from "../link/catalog.js";
-import { type Connection, FOREVER } from "../link/connection.js";
+import { type Connection, FOREVER, throwIfRefused } from "../link/connection.js";
 import type { Invitation } from "../link/sign-in.js";
 import { WindowSync } from "../link/window-sync.js";
 import { load, save } from "../platform.js";
@@ -53,9 +53,10 @@ export class Workspace {
   async restore(invited: boolean): Promise<void> {
     let { tabs: sessionIds, shown = [], active = "" } = this.saved;
     if (!sessionIds && !invited) {
-      const recalled = await this.services.connection.persist(FOREVER, (transport) =>
-        createClient(TabService, transport).recallWindow({}),
-      );
+      // A token with limits is refused, and so has nothing to recall.
+      const recalled = await this.services.connection
+        .persist(FOREVER, (transport) => createClient(TabService, transport).recallWindow({}), throwIfRefused)
+        .catch(() => undefined);
       sessionIds = recalled?.sessionIds;
     }
     if (!sessionIds?.length || this.layout.get().tabs.length > 0) return;
@@ -77,8 +78,14 @@ export class Workspace {
       const shown = tab?.local.get().session;
       return shown?.projectId === project && (!cwd || shown.cwd === cwd) && !endingOf(shown);
     });
-    if (live) this.select(live);
-    else this.open({ origin: "link", request: { projectId: project, cwd } });
+    if (live) {
+      this.select(live);
+      return;
+    }
+    const tab = this.open({ origin: "link", request: { projectId: project, cwd } });
+    // Asking first would delay everyone's first prompt for the sake of a watcher's link.
+    const { readOnly } = await whenStore(this.services.connection.state, ({ grant }) => grant);
+    if (tab && readOnly) this.close(tab);
   }
 
   /** Starts a session in a new tab. By default that is a shell where the active tab's session started. */
@@ -116,7 +123,7 @@ export class Workspace {
     if (shown.length > 1) this.layout.update({ shown: [active] });
     else if (left) this.layout.update({ shown: [left, active] });
     else if (right) this.layout.update({ shown: [active, right] });
-    else this.newTab(undefined, true);
+    else if (!this.services.connection.readOnly) this.newTab(undefined, true);
   }
 
   move(tab: Tab, index: number): void {
@@ -134,7 +141,7 @@ export class Workspace {
     if (shown.length === 0 && neighbour) shown.push(neighbour);
     tab.close();
     this.layout.update({ tabs, shown, active: before.active === tab ? shown[0] : before.active });
-    if (!running) return;
+    if (!running || this.services.connection.readOnly) return;
     this.say({
       text: `Tab closed. “${labelOf(session)}” is still running, and stays in the sidebar.`,
       action: { label: "End it", run: () => this.stop(session.id) },
@@ -177,15 +184,16 @@ export class Workspace {
     return tabs.find((tab) => tab.sessionId === sessionId);
   }
 
-  private open(options: TabOptions, beside: boolean = false): void {
+  private open(options: TabOptions, beside: boolean = false): Tab | undefined {
     const { tabs } = this.layout.get();
     if (tabs.length >= MAX_TABS) {
       this.say({ text: `A window holds ${MAX_TABS} tabs. Close one first.` });
-      return;
+      return undefined;
     }
     const tab = this.create(options);
     this.layout.update({ tabs: [...tabs, tab] });
     this.select(tab, beside);
+    return tab;
   }
 
   private create(options: TabOptions): Tab {

@@ -24,8 +24,8 @@ export interface FeedOwner {
   isPaused(): boolean;
   /** Asks to replay history. If the answer is no, the tab is now held back. */
   mayReplay(): boolean;
-  /** Whether more output would push the rows that the user is reading out of the scrollback. */
-  isReadingOldestRows(): boolean;
+  /** How many more rows fit before those that the user has scrolled to leave the scrollback. */
+  spareRows(): number;
   opened(): void;
   broke(): void;
   /** The daemon will not show this session, and asking again would not help. */
@@ -174,7 +174,9 @@ export class Feed {
   private draw(event: Event, replay: boolean): void {
     const { kind } = event;
     const moves = kind.case === "output" || kind.case === "resize" || kind.case === "clear";
-    if (moves && (replay || this.options.owner.isReadingOldestRows()) && !this.mayReplay()) return;
+    // Each byte could be a line feed.
+    const crowds = kind.case === "output" && kind.value.length > this.options.owner.spareRows();
+    if (((moves && replay) || crowds) && !this.mayReplay()) return;
     // A resume repeats the events that were on their way, and may cut them elsewhere.
     const { offset } = this.replica;
     if (kind.case === "output" && event.offset < offset && offset < event.nextOffset) {

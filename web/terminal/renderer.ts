@@ -32,6 +32,7 @@ export class Renderer {
   readonly emulator: Emulator<Terminal>;
   /** The grid that fills the pane, as last seen. The terminal itself has the session's grid. */
   room: Grid = { cols: DEFAULT_COLS, rows: DEFAULT_ROWS };
+  private revealing: number = 0;
   private readonly fit: FitAddon = new FitAddon();
   private readonly observer: ResizeObserver = new ResizeObserver(() => this.measure());
   private readonly unsubscribe: () => void = settings.subscribe(() => void this.restyle());
@@ -59,6 +60,8 @@ export class Renderer {
     this.element.className = "renderer";
     container.append(this.element);
     this.terminal.open(this.element);
+    this.terminal.onWriteParsed(() => this.revealCursor());
+    this.terminal.onResize(() => this.revealCursor());
     this.observer.observe(this.element);
     chooseDrawing(this.terminal, () => this.measure());
     this.room = this.propose() ?? this.room;
@@ -69,6 +72,7 @@ export class Renderer {
     container.append(this.element);
     chooseDrawing(this.terminal, () => this.measure());
     this.measure();
+    this.revealCursor();
   }
 
   /** Out of the document, a terminal costs no layout and draws nothing. */
@@ -80,6 +84,7 @@ export class Renderer {
   dispose(): void {
     this.unsubscribe();
     this.observer.disconnect();
+    cancelAnimationFrame(this.revealing);
     this.unmount();
     releaseWebgl(this.terminal);
     this.emulator.dispose();
@@ -95,6 +100,21 @@ export class Renderer {
     if (!room || (room.cols === this.room.cols && room.rows === this.room.rows)) return;
     this.room = room;
     this.listener.roomChanged();
+    this.revealCursor();
+  }
+
+  /** In a grid that is taller than the pane, the newest rows matter most, unless the user is reading others. */
+  private revealCursor(): void {
+    const { terminal, element } = this;
+    if (terminal.rows <= this.room.rows || this.revealing) return;
+    this.revealing = requestAnimationFrame(() => {
+      this.revealing = 0;
+      const { cursorY, viewportY, baseY } = terminal.buffer.active;
+      if (terminal.hasSelection() || viewportY < baseY) return;
+      const rowHeight = element.scrollHeight / terminal.rows;
+      const lowest = (cursorY + 1) * rowHeight - element.clientHeight;
+      element.scrollTop = Math.max(lowest, Math.min(element.scrollTop, cursorY * rowHeight));
+    });
   }
 
   private async restyle(): Promise<void> {

@@ -1,12 +1,14 @@
 import { Activity, Columns2, Command as CommandIcon, Keyboard, PanelLeft, Plus } from "lucide-react";
-import { lazy, type ReactElement, Suspense, useEffect } from "react";
+import { lazy, type ReactElement, useEffect } from "react";
 import { settings } from "../settings.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { COMMANDS, type Command, keysOf } from "./commands.js";
+import { COMMANDS, type Command, isAllowed, keysOf } from "./commands.js";
+import { Deferred } from "./deferred.js";
 import { IconButton, type IconButtonProps } from "./icon-button.js";
 import { KeyRow } from "./key-row.js";
+import { Palette } from "./palette.js";
 import { Pane } from "./pane.js";
 import { panels } from "./panels.js";
 import { ShortcutsDialog } from "./shortcuts-dialog.js";
@@ -17,13 +19,12 @@ import { Welcome } from "./welcome.js";
 
 const Inspector = lazy(() => import("../inspector/panel.js"));
 const WorktreeDialogs = lazy(() => import("../worktrees/dialogs.js"));
-const Palette = lazy(() => import("./palette.js"));
 
 export function App({ workspace }: { workspace: Workspace }): ReactElement {
   const { shown, active } = useStore(workspace.layout, (layout) => layout);
   const { dialog, inspector, drawer } = useStore(panels, (open) => open);
   const sidebar = useStore(settings, (chosen) => chosen.sidebar);
-  const transport = useStore(workspace.services.connection.state, (state) => state.transport);
+  const { transport, grant } = useStore(workspace.services.connection.state, (state) => state);
   const title = useStore(workspace.services.catalog, ({ sessions }) =>
     active ? `${labelOf(sessions.get(active.sessionId))} · Troupe` : "Troupe",
   );
@@ -31,16 +32,17 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
     document.title = title;
   }, [title]);
 
-  const tool = (command: Command, props: IconButtonProps): ReactElement => (
-    <IconButton hint={keysOf(command)} onClick={() => command.run(workspace)} {...props} />
-  );
+  const tool = (command: Command, props: IconButtonProps): ReactElement | false =>
+    isAllowed(command, grant) && (
+      <IconButton hint={keysOf(command)} onClick={() => command.run(workspace)} {...props} />
+    );
   const closeInspector = (): void => {
     panels.update({ inspector: false });
     active?.focus();
   };
 
   return (
-    <div className="app" data-sidebar={sidebar} data-drawer={drawer}>
+    <div className="app" data-sidebar={sidebar} data-drawer={drawer} data-read-only={grant?.readOnly}>
       <Sidebar workspace={workspace} />
       <main>
         <h1 className="unseen">Troupe</h1>
@@ -67,14 +69,16 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
         {active && <KeyRow tab={active} />}
         {inspector && transport && (
           <div className="inspector-dock">
-            <Suspense>
+            <Deferred workspace={workspace}>
               <Inspector transport={transport} tabId={active?.id} onClose={closeInspector} />
-            </Suspense>
+            </Deferred>
           </div>
         )}
       </main>
-      <Suspense>{dialog === "palette" && <Palette workspace={workspace} />}</Suspense>
-      <Suspense>{dialog === "worktree" && <WorktreeDialogs workspace={workspace} />}</Suspense>
+      {dialog === "palette" && <Palette workspace={workspace} />}
+      <Deferred workspace={workspace}>
+        {dialog === "worktree" && <WorktreeDialogs workspace={workspace} />}
+      </Deferred>
       {dialog === "shortcuts" && <ShortcutsDialog />}
     </div>
   );

@@ -1,3 +1,4 @@
+import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
 import { IS_MAC } from "../platform.js";
 import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settings } from "../settings.js";
 import type { Tab } from "../tabs/tab.js";
@@ -20,6 +21,8 @@ interface Shortcut {
 export interface Command {
   readonly title: string;
   readonly shortcut?: Shortcut;
+  /** It changes a session, which a watcher may not. */
+  readonly writes?: true;
   run(workspace: Workspace): void;
 }
 
@@ -40,6 +43,7 @@ const setting = (title: string, change: Partial<Settings>): Command => ({
 export const COMMANDS = {
   newTerminal: {
     title: "New terminal",
+    writes: true,
     shortcut: { types: "`~", code: "Backquote" },
     run: (workspace) => workspace.newTab(),
   },
@@ -97,15 +101,23 @@ export const COMMANDS = {
     shortcut: { types: "/?", code: "Slash" },
     run: () => panels.update({ dialog: "shortcuts" }),
   },
-  newWorktree: { title: "New worktree", run: newWorktree },
+  newWorktree: { title: "New worktree", writes: true, run: newWorktree },
   review: { title: "Review this worktree", run: reviewWorktree },
-  rename: { title: "Rename tab", run: onTab((tab) => panels.update({ renaming: tab })) },
+  rename: { title: "Rename tab", writes: true, run: onTab((tab) => panels.update({ renaming: tab })) },
   moveLeft: { title: "Move tab left", run: moveBy(-1) },
   moveRight: { title: "Move tab right", run: moveBy(1) },
   copy: { title: "Copy selection", run: onTab((tab) => tab.clipboard.copy("command")) },
   selectAll: { title: "Select all", run: onTab((tab) => tab.view?.renderer.terminal.selectAll()) },
-  stop: { title: "Stop session", run: onTab((tab, workspace) => workspace.stop(tab.sessionId)) },
-  restart: { title: "Restart session", run: onTab((tab) => tab.send({ type: "restart.requested" })) },
+  stop: {
+    title: "Stop session",
+    writes: true,
+    run: onTab((tab, workspace) => workspace.stop(tab.sessionId)),
+  },
+  restart: {
+    title: "Restart session",
+    writes: true,
+    run: onTab((tab) => tab.send({ type: "restart.requested" })),
+  },
   redraw: { title: "Rebuild the terminal view", run: onTab((tab) => tab.replaceRenderer()) },
   inspector: {
     title: "Show or hide the inspector",
@@ -126,6 +138,12 @@ export const COMMANDS = {
 
 export const ALL_COMMANDS: readonly Command[] = Object.values(COMMANDS);
 
+/** Whether the page's token lets it do this. The inspector shows every project, so it needs them all. */
+export function isAllowed(command: Command, grant: Grant | undefined): boolean {
+  if (command === COMMANDS.inspector) return !grant?.projectId && !grant?.sessionId;
+  return !(command.writes && grant?.readOnly);
+}
+
 /** A command's keys as people write them, or nothing. */
 export function keysOf({ shortcut }: Command): string {
   if (!shortcut) return "";
@@ -138,7 +156,7 @@ export function listenForShortcuts(workspace: Workspace): void {
     if (!command || panels.get().dialog) return;
     event.preventDefault();
     event.stopPropagation();
-    command.run(workspace);
+    if (isAllowed(command, workspace.services.connection.state.get().grant)) command.run(workspace);
   };
   addEventListener("keydown", listener, true);
 }

@@ -16,7 +16,10 @@ export function closeDialog(): void {
 /** A modal dialog. The browser traps the focus in it. */
 export function Dialog({ label, className, children }: DialogProps): ReactElement {
   const element = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => element.current?.showModal(), []);
+  useLayoutEffect(() => {
+    element.current?.showModal();
+    element.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+  }, []);
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same.
     <dialog

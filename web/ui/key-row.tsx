@@ -26,7 +26,7 @@ export function KeyRow({ tab }: { tab: Tab }): ReactElement {
     tab.focus();
   };
   return (
-    <fieldset className="key-row" aria-label="Terminal keys" onMouseDown={keepFocus}>
+    <fieldset className="key-row" data-writes aria-label="Terminal keys" onMouseDown={keepFocus}>
       <button type="button" onClick={() => press("\x1b")}>
         Esc
       </button>

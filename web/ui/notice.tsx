@@ -16,7 +16,7 @@ const TEXTS: Record<NoticeKind, string> = {
   programCopyBlocked: "The program tried to copy text, and the browser blocked it.",
   pasteBlocked: `The browser blocked reading the clipboard. Paste with ${MODIFIER}+V, Shift+Insert or its Paste menu.`,
   pasteTooLarge: `Nothing was pasted: the limit is ${MAX_INPUT_BYTES / MIB} MiB.`,
-  pasteRefused: "The paste was not delivered. The session has changed, or is not reading its input.",
+  pasteRefused: "The paste was not delivered: the session has changed, or does not take this page’s input.",
   pasteWithoutSession: "Nothing was pasted: this tab has no running session.",
   inputLost: "Some typed keys were dropped, because they could not be delivered in time.",
 };

@@ -3,12 +3,13 @@ import type { ReactElement } from "react";
 import { useStore } from "../store.js";
 import { endingOf, labelOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { ALL_COMMANDS, COMMANDS, keysOf } from "./commands.js";
+import { ALL_COMMANDS, COMMANDS, isAllowed, keysOf } from "./commands.js";
 import { closeDialog, Dialog } from "./dialog.js";
 
 /** Every command, and every running session, by typing part of its name. */
-export default function Palette({ workspace }: { workspace: Workspace }): ReactElement {
+export function Palette({ workspace }: { workspace: Workspace }): ReactElement {
   const { sessions, projects } = useStore(workspace.services.catalog, (catalog) => catalog);
+  const { grant } = workspace.services.connection.state.get();
   const choose = (run: () => void) => (): void => {
     closeDialog();
     run();
@@ -20,16 +21,18 @@ export default function Palette({ workspace }: { workspace: Workspace }): ReactE
         <Command.Empty>Nothing matches.</Command.Empty>
         <Command.List>
           <Command.Group heading="Commands">
-            {ALL_COMMANDS.filter((command) => command !== COMMANDS.palette).map((command) => (
-              <Command.Item
-                key={command.title}
-                value={command.title}
-                onSelect={choose(() => command.run(workspace))}
-              >
-                <span className="clipped">{command.title}</span>
-                {command.shortcut && <kbd>{keysOf(command)}</kbd>}
-              </Command.Item>
-            ))}
+            {ALL_COMMANDS.filter((command) => command !== COMMANDS.palette && isAllowed(command, grant)).map(
+              (command) => (
+                <Command.Item
+                  key={command.title}
+                  value={command.title}
+                  onSelect={choose(() => command.run(workspace))}
+                >
+                  <span className="clipped">{command.title}</span>
+                  {command.shortcut && <kbd>{keysOf(command)}</kbd>}
+                </Command.Item>
+              ),
+            )}
           </Command.Group>
           <Command.Group heading="Sessions">
             {[...sessions.values()]

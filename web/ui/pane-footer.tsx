@@ -44,7 +44,7 @@ function heldMessage(state: TabSnapshot): string | undefined {
   const { selection, attempts, ending } = state.context;
   let until = "you release the pointer";
   if (state.matches({ scroll: "scrolledUp" })) until = "you scroll to the end";
-  if (selection) until = "you click or type in the terminal, which drops the selection";
+  if (selection) until = "a click or key drops the selection";
   if (attempts.some(({ kind }) => kind === "copy")) until = "the copy is done or dismissed";
   if (state.matches({ launch: "waiting" })) return `A new session is held back until ${until}.`;
   if (!state.matches({ view: "heldBack" })) return undefined;

@@ -88,6 +88,7 @@ function Actions({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactE
       <IconButton
         icon={Square}
         label="Stop"
+        data-writes
         labelled
         disabled={!connected || !sessionId || ending !== null}
         onClick={() => workspace.stop(sessionId)}
@@ -95,6 +96,7 @@ function Actions({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactE
       <IconButton
         icon={RotateCw}
         label="Restart"
+        data-writes
         labelled
         disabled={!connected || !mayRestart || ending?.outcome === "removed"}
         onClick={restart}

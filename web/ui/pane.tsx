@@ -1,5 +1,5 @@
 import { useSelector } from "@xstate/react";
-import { lazy, type ReactElement, Suspense, useLayoutEffect, useRef } from "react";
+import { type ReactElement, useLayoutEffect, useRef } from "react";
 import { useStore } from "../store.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -7,9 +7,8 @@ import { Notice } from "./notice.js";
 import { PaneFooter } from "./pane-footer.js";
 import { PaneHeader } from "./pane-header.js";
 import { Recovery } from "./recovery.js";
+import { SearchBar } from "./search-bar.js";
 import { isWalkingTabs } from "./tab-strip.js";
-
-const SearchBar = lazy(() => import("./search-bar.js"));
 
 export interface PaneProps {
   readonly workspace: Workspace;
@@ -49,7 +48,7 @@ export function Pane({ workspace, tab, active }: PaneProps & { active: boolean }
       <PaneHeader workspace={workspace} tab={tab} />
       <div className="pane-body">
         <div ref={container} className="terminal-room" />
-        <Suspense>{searching && terminal && <SearchBar tab={tab} terminal={terminal} />}</Suspense>
+        {searching && terminal && <SearchBar tab={tab} terminal={terminal} />}
         {recoveryId && <Recovery key={recoveryId} tab={tab} attemptId={recoveryId} />}
         <Notice tab={tab} />
       </div>

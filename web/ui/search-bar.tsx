@@ -16,7 +16,7 @@ interface Query {
   readonly regex: boolean;
 }
 
-export default function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): ReactElement {
+export function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): ReactElement {
   const addon = useRef<SearchAddon>(null);
   const field = useRef<HTMLInputElement>(null);
   const [query, setQuery] = useState<Query>({ text: "", caseSensitive: false, regex: false });
@@ -28,7 +28,13 @@ export default function SearchBar({ tab, terminal }: { tab: Tab; terminal: Termi
     search.onDidChangeResults((change) => setResult(describe(change)));
     addon.current = search;
     field.current?.focus();
-    return () => search.dispose();
+    // While it has highlights, the addon selects its match again after all output, and Ctrl+C would copy that.
+    const rest = (): void => search.clearDecorations();
+    terminal.textarea?.addEventListener("focus", rest);
+    return () => {
+      terminal.textarea?.removeEventListener("focus", rest);
+      search.dispose();
+    };
   }, [terminal]);
 
   // The newest output is at the bottom, so a search goes upwards.
@@ -42,8 +48,11 @@ export default function SearchBar({ tab, terminal }: { tab: Tab; terminal: Termi
         activeMatchColorOverviewRuler: color,
       },
     };
-    // The addon keeps its highlights when only the options change.
-    if (next !== query) addon.current?.clearDecorations();
+    if (next !== query) {
+      // A new query starts from the end again, and the addon would keep highlights for other options.
+      terminal.clearSelection();
+      addon.current?.clearDecorations();
+    }
     setQuery(next);
     try {
       addon.current?.[upwards ? "findPrevious" : "findNext"](next.text, options);

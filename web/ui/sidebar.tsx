@@ -62,7 +62,7 @@ function ProjectSection({ workspace, project, sessions, current }: ProjectProps)
       <div className="project-name" title={project.root}>
         <Icon size={14} aria-hidden />
         <h2 className="clipped">{project.name}</h2>
-        <IconButton icon={Plus} label={`Start a shell in ${project.name}`} onClick={start} />
+        <IconButton data-writes icon={Plus} label={`Start a shell in ${project.name}`} onClick={start} />
       </div>
       <ul>
         {[...live, ...ended.slice(0, limit)].map((session) => (
@@ -110,6 +110,7 @@ const SessionRow = memo(function SessionRow({ workspace, session, current }: Row
       {endingOf(session) && (
         <IconButton
           icon={Trash2}
+          data-writes
           label={confirming ? "Delete for good" : `Delete ${label} and its output`}
           labelled={confirming}
           onBlur={() => setConfirming(false)}

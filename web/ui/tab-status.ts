@@ -47,8 +47,15 @@ export function toneOf(session: Session): Tone {
 export function useStatus(tab: Tab): Status {
   const state = useSelector(tab.actor, (snapshot) => snapshot);
   const local = useStore(tab.local, (value) => value);
-  const connection = useStore(tab.services.connection.state, ({ status }) => status);
-  return statusFrom(state, local, connection);
+  const connection = useStore(tab.services.connection.state, (value) => value);
+  const status = statusFrom(state, local, connection.status);
+  if (!connection.grant?.readOnly || status.tone === "disconnected") return status;
+  if (status.tone !== "live") return { ...status, advice: undefined };
+  return {
+    ...status,
+    label: "Watching",
+    advice: "This link is read-only.",
+  };
 }
 
 function statusFrom(
@@ -78,10 +85,10 @@ function statusFrom(
 }
 
 function adviceOn({ state, failure, replacedBy }: Session): string {
-  if (replacedBy) return "This is the output of an earlier run. Restart goes to the one that replaced it.";
+  if (replacedBy) return "An earlier run. Restart goes to the next one.";
   if (state === SessionState.FAILED) return `${sentence(failure)} Fix that, then Restart.`;
   if (state === SessionState.LOST) return `${sentence(failure)} Its end was not seen. Restart runs it again.`;
-  return "The session has ended, and its output is kept. Restart runs it again.";
+  return "It has ended. Restart runs it again.";
 }
 
 function sentence(text: string): string {

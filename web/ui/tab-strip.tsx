@@ -28,7 +28,9 @@ export function TabStrip({ workspace }: { workspace: Workspace }): ReactElement 
           />
         ))}
       </div>
-      {renaming && <RenameField key={renaming.id} workspace={workspace} tab={renaming} />}
+      {renaming && !workspace.services.connection.readOnly && (
+        <RenameField key={renaming.id} workspace={workspace} tab={renaming} />
+      )}
     </>
   );
 }

@@ -25,10 +25,10 @@ export function Welcome({ workspace }: { workspace: Workspace }): ReactElement |
       <SquareTerminal size={36} strokeWidth={1.4} aria-hidden />
       <h2>No tab is open</h2>
       <p>Sessions keep running without one. Pick one in the sidebar, or start a shell.</p>
-      <button type="button" className="button primary" onClick={() => workspace.newTab()}>
+      <button type="button" className="button primary" data-writes onClick={() => workspace.newTab()}>
         Start a shell
       </button>
-      <kbd>{keysOf(COMMANDS.newTerminal)}</kbd>
+      <kbd data-writes>{keysOf(COMMANDS.newTerminal)}</kbd>
     </div>
   );
 }

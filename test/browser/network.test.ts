@@ -1,0 +1,321 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { openLink, openSession, TroupeWindow } from "../support/browser.js";
+import { BRACKETED_PASTE, useDesk, useStage } from "../support/desk.js";
+
+const stage = useStage();
+const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join("");
+
+describe("one window", () => {
+  const desk = useDesk(stage);
+  const topRow = () =>
+    desk.window.terminal(({ buffer: { active } }) =>
+      active.getLine(active.viewportY).translateToString(true),
+    );
+  const scrollUp = async () => {
+    const { x, y } = await desk.window.point(5, 5);
+    await desk.page.mouse.move(x, y);
+    await desk.page.mouse.wheel(0, -600);
+    await desk.window.waitState({ scroll: "scrolledUp" });
+  };
+  /** Chromium's automation keeps every page visible, so this tells the page what the browser would. */
+  const setHidden = (hidden: boolean) =>
+    desk.page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, hidden);
+
+  test("the reading position holds while a program repaints with 2J, and under a flood", async () => {
+    const puppet = await desk.puppet(numbers(300));
+    await expect.poll(async () => (await desk.window.screen({ history: true })).length).toBe(301);
+    await scrollUp();
+    const reading = await topRow();
+    for (const frame of ["first", "second", "third"]) {
+      puppet.print(`\x1b[2J\x1b[H${frame} frame\n`);
+      await desk.window.waitText(`${frame} frame`);
+    }
+    expect(await topRow()).toBe(reading);
+
+    puppet.print(`${numbers(400_000)}flood over`);
+    await stage.troupe.waitText(puppet.id, "flood over");
+    await desk.page.getByText("Output is paused until you scroll to the end").waitFor();
+    expect(await topRow()).toBe(reading);
+    await desk.window.button("Jump to latest").click();
+    await desk.window.waitText("flood over");
+  });
+
+  test("a view that is scrolled up when 3J comes follows the output", async () => {
+    const puppet = await desk.puppet(numbers(500));
+    await expect.poll(async () => (await desk.window.screen({ history: true })).length).toBe(501);
+    await scrollUp();
+    puppet.print(`\x1b[3J${numbers(500)}after`);
+    await desk.window.waitText("after");
+    await desk.window.waitState({ scroll: "atBottom", view: "following" });
+    expect(await topRow()).toBe((await desk.window.screen())[0]);
+  });
+
+  test("after another page and Back, it reconnects and keys arrive once", async () => {
+    const puppet = await desk.puppet();
+    await desk.window.type("a");
+    await desk.page.goto("about:blank");
+    await desk.page.goBack();
+    await desk.window.attached();
+    await desk.window.type("b");
+    // The same events as when the browser keeps the page frozen for Back.
+    await desk.page.evaluate('dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }))');
+    await desk.page.evaluate('dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }))');
+    await desk.window.type("c");
+    await puppet.expectInput("abc");
+  });
+
+  test("a hidden page takes no output and never resizes, and shows the current screen on return", async () => {
+    const id = await stage.troupe.shell();
+    await desk.show(id);
+    await expect.poll(async () => (await stage.troupe.session(id)).cols).not.toBe(120);
+    const { cols } = await stage.troupe.session(id);
+    await setHidden(true);
+    await expect.poll(() => stage.relay.attachRequests.at(-1)?.case).toBe("pause");
+    await desk.page.setViewportSize({ width: 900, height: 600 });
+    await expect.poll(() => stage.relay.attachRequests.at(-1)?.case).toBe("viewport");
+    const received = stage.relay.attachResponses.length;
+    await stage.troupe.send(id, "seq 2000000; touch done\r");
+    await stage.troupe.waitText(id, "^2000000\\n\\$");
+    await expect.poll(() => existsSync(join(stage.troupe.project, "done"))).toBe(true);
+    expect(stage.relay.attachResponses.slice(received)).toEqual([]);
+    expect((await stage.troupe.session(id)).cols).toBe(cols);
+    await setHidden(false);
+    await desk.window.waitText(/^2000000\n\$$/);
+    await expect.poll(async () => (await desk.window.size()).cols).toBeLessThan(cols);
+    await desk.page.setViewportSize({ width: 1280, height: 720 });
+  });
+
+  test("a paste into a view that is held back is framed by the program's present modes", async () => {
+    const puppet = await desk.puppet();
+    await desk.select("alpha");
+    await desk.disconnect();
+    puppet.print(`${BRACKETED_PASTE}asked`);
+    await stage.troupe.waitText(puppet.id, "asked");
+    await desk.reconnect();
+    await desk.window.waitState({ view: "heldBack" });
+    await desk.setClipboard("one\ntwo");
+    await desk.shortcut("paste");
+    await puppet.expectInput("\x1b[200~one\rtwo\x1b[201~");
+  });
+
+  test("an ended session's output is drawn once its held view is released", async () => {
+    const puppet = await desk.puppet();
+    await desk.select("alpha");
+    await desk.disconnect();
+    puppet.print(" last words");
+    await stage.troupe.waitText(puppet.id, "last words");
+    await stage.troupe.client.sessions.stopSession({ sessionId: puppet.id });
+    await desk.reconnect();
+    await desk.window.waitState({ view: "heldBack" });
+    await desk.window.click(3, 5);
+    await desk.window.waitText("ready last words");
+  });
+
+  test("typing costs one message a key, and nothing else", async () => {
+    const id = await stage.troupe.script("echo ready; exec cat");
+    await desk.show(id);
+    await desk.window.type("a");
+    await desk.window.waitText(/^a$/);
+    const before = stage.relay.sent.length;
+    await desk.window.type("bcdefgh");
+    await desk.window.waitText("abcdefgh");
+    expect(stage.relay.sent.length - before).toBe(7);
+  });
+
+  test("no selected or recovery text is sent, logged or stored", async () => {
+    // Colours split the word in the output, so that only the page ever holds it whole.
+    const word = "quetzalcoatl";
+    const puppet = await desk.puppet("quetz\x1b[1malco\x1b[matl\n");
+    await desk.select(word);
+    await desk.expectCopy(() => desk.shortcut("copy"), word);
+    await desk.expectCopy(() => desk.copyButton.click(), word);
+    await desk.blockCopying();
+    await desk.window.press("Control+Shift+C");
+    expect(await desk.recovery.inputValue()).toBe(word);
+    await desk.disconnect();
+    await desk.reconnect();
+    await desk.window.button("Dismiss").click();
+    await puppet.expectInput("");
+
+    const sent = Buffer.concat(stage.relay.sent);
+    expect(sent.includes(`"length":${word.length}`) && sent.includes("manualRecovery")).toBe(true);
+    for (const encoding of ["utf8", "utf16le"] as const) expect(sent.includes(word, 0, encoding)).toBe(false);
+    expect(stage.troupe.filesHolding("quetz")).not.toEqual([]);
+    expect(stage.troupe.filesHolding(word)).toEqual([]);
+    expect(await desk.page.evaluate("JSON.stringify([localStorage, sessionStorage])")).not.toContain(word);
+  });
+
+  test("the daemon's actors equal the page's, also after a reconnect and after a restart", async () => {
+    const inPage = () =>
+      desk.page.evaluate(() =>
+        (window as any).troupe.actors.map((actor: any) => {
+          const { _nodes, context } = actor.getSnapshot();
+          const states = _nodes
+            .filter((node: any) => node.type === "atomic")
+            .map((node: any) => node.path.join("."));
+          return {
+            name: actor.id,
+            states: states.sort(),
+            sessionId: context.sessionId,
+            selection: context.selection,
+          };
+        }),
+      );
+    const expectEqual = () =>
+      expect
+        .poll(async () => {
+          const { actors } = await stage.troupe.client.inspect.listActors({});
+          const live = actors.filter(({ machine, status }) => machine !== "session" && status === 1);
+          return live.map(({ name, states, context }) => {
+            const leaves = states.filter((state) => !states.some((other) => other.startsWith(`${state}.`)));
+            return {
+              name,
+              states: leaves.sort(),
+              sessionId: context?.sessionId,
+              selection: context?.selection,
+            };
+          });
+        })
+        .toEqual(expect.arrayContaining(page));
+
+    const first = await desk.puppet();
+    await desk.select("alpha");
+    await desk.puppet();
+    let page = await inPage();
+    await expectEqual();
+
+    await desk.disconnect();
+    await first.tab.click();
+    await desk.select("bravo");
+    await desk.blockCopying();
+    await desk.copyButton.click();
+    await desk.reconnect();
+    await desk.window.waitState({ link: "live" });
+    page = await inPage();
+    expect(page.map(({ states }: any) => states.includes("manualRecovery"))).toEqual([false, true, false]);
+    await expectEqual();
+
+    await stage.troupe.restart();
+    await expectEqual();
+  });
+});
+
+test("an idle page keeps its link busy, and notices by itself when the link goes dead", async () => {
+  const { troupe, relay, browser } = stage;
+  const { url } = await troupe.client.access.createLink({ sessionId: await troupe.shell() });
+  const window = await openLink(browser, relay.link(url), { prepare: (page) => page.clock.install() });
+  await window.waitText("$");
+  const probes = () => relay.calls.filter((method) => method.endsWith("/GetDaemon")).length;
+  const before = probes();
+  // Well within the 60 s after which relays close an idle link.
+  await expect.poll(() => window.page.clock.fastForward(10_000).then(probes)).toBeGreaterThan(before);
+  await window.type("echo late-$((1 + 1))\n");
+  await window.waitText("late-2");
+
+  relay.stall();
+  const connections = () => relay.calls.filter((method) => method.endsWith("/SyncWindow")).length;
+  const opened = connections();
+  for (let period = 0; period < 4; period++) await window.page.clock.fastForward(10_000);
+  await expect.poll(connections).toBeGreaterThan(opened);
+  relay.mend();
+  await window.type("echo back-$((1 + 2))\n");
+  await window.waitText("back-3");
+  await window.close();
+});
+
+test("8 browser tabs with 8 terminals each all load and type", async () => {
+  const { troupe, browser } = stage;
+  const ids = await Promise.all(Array.from({ length: 8 }, () => troupe.create({ command: ["cat"] })));
+  const first = await openSession(browser, troupe, ids[0]!);
+  const windows = [first];
+  while (windows.length < 8) windows.push(new TroupeWindow(await first.page.context().newPage()));
+  for (const [index, window] of windows.entries()) {
+    for (const id of ids) {
+      await window.page.goto(`${troupe.origin}/#session=${id}`);
+      await expect.poll(() => window.sessionId()).toBe(id);
+      await window.type(`${index}`);
+      await window.waitText("01234567".slice(0, index + 1));
+    }
+    expect(await window.page.getByRole("tab").count()).toBe(8);
+  }
+  for (const id of ids) expect(await troupe.screen(id)).toEqual(["01234567"]);
+  expect(windows.flatMap(({ errors }) => errors)).toEqual([]);
+  await first.close();
+});
+
+test("a link signs in once, a signed-in page ignores a spent one, and a revoked page says what to do", async () => {
+  const { troupe, browser } = stage;
+  const sessionId = await troupe.shell();
+  const { url } = await troupe.client.access.createLink({ sessionId });
+  const window = await openLink(browser, url);
+  await window.waitText("$");
+  const { tokens } = await troupe.client.access.listTokens({});
+
+  const stranger = await openLink(browser, url);
+  await stranger.page.getByText("This page has no valid sign-in").waitFor();
+  expect(await stranger.screen()).toEqual([]);
+  await stranger.close();
+
+  await window.page.goto("about:blank");
+  await window.page.goto(url);
+  await window.waitText("$");
+
+  await troupe.client.access.revokeToken({ tokenId: tokens.at(-1)!.id });
+  await window.page.getByText("This page has no valid sign-in").waitFor();
+  expect((await troupe.session(sessionId)).state).toBe(SessionState.RUNNING);
+  await window.page.goto((await troupe.client.access.createLink({ sessionId })).url);
+  await window.page.getByRole("status").getByText("Connected", { exact: true }).waitFor();
+  expect(await window.page.getByRole("tab").count()).toBe(1);
+  await window.close();
+});
+
+test("a read-only link watches and copies, and offers nothing that would change the session", async () => {
+  const { troupe, browser } = stage;
+  const sessionId = await troupe.script("echo on show; exec cat");
+  const window = await openLink(
+    browser,
+    (await troupe.client.access.createLink({ sessionId, readOnly: true })).url,
+  );
+  await window.page.getByRole("status").getByText("Watching").waitFor();
+  await window.type("unsent");
+  await window.select("show");
+  await window.press("Control+c");
+  await expect.poll(() => window.page.evaluate("navigator.clipboard.readText()")).toBe("show");
+  for (const name of ["Stop", "Restart", "New terminal", "Inspector"])
+    expect(await window.button(name).count()).toBe(0);
+  expect(await window.size()).toEqual({ cols: 120, rows: 40 });
+
+  await window.page.goto((await troupe.client.access.createLink({ sessionId })).url);
+  await window.page.getByRole("status").getByText("Connected", { exact: true }).waitFor();
+  await window.type("sent");
+  await expect.poll(() => troupe.screen(sessionId)).toEqual(["on show", "sent"]);
+  await window.close();
+});
+
+test("a project's link starts a shell unless the window has one, and a new window takes over abandoned tabs", async () => {
+  const { troupe, browser } = stage;
+  const projectId = (await troupe.client.projects.listProjects({})).projects[0]!.id;
+  const link = async () => (await troupe.client.access.createLink({ projectId })).url;
+  const window = await openLink(browser, await link());
+  const id = await window.sessionId();
+  await window.page.goto("about:blank");
+  await window.page.goto(await link());
+  await window.waitText("$");
+  expect([await window.sessionId(), await window.page.getByRole("tab").count()]).toEqual([id, 1]);
+
+  const next = new TroupeWindow(await window.page.context().newPage());
+  const { id: tabId } = (await window.tab())!;
+  await window.page.close();
+  const states = async () =>
+    (await troupe.client.inspect.listActors({})).actors.find(({ name }) => name === tabId)?.states;
+  await expect.poll(states).toContain("link.reconnecting");
+  await next.page.goto(troupe.origin);
+  expect(await next.sessionId()).toBe(id);
+  await next.close();
+});
