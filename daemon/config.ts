@@ -11,6 +11,13 @@ export interface ProviderConfig {
   readonly command?: string;
   readonly args?: readonly string[];
   readonly clear?: "all" | "scrollback" | "none";
+  readonly promptArgs?: readonly string[];
+  readonly planArgs?: readonly string[];
+  readonly resumeArgs?: readonly string[];
+  readonly skillFolders?: readonly string[];
+  readonly signals?: boolean;
+  readonly titles?: Readonly<Record<"idle" | "working" | "blocked", readonly string[]>>;
+  readonly install?: string;
 }
 
 export interface ServerConfig {
@@ -62,7 +69,26 @@ function schema(folder: string): z.ZodType<Config> {
     command: program.optional(),
     args: list(text).optional(),
     clear: z.enum(["all", "scrollback", "none"], 'must be "all", "scrollback" or "none"').optional(),
-  });
+    prompt_args: list(text)
+      .refine((args) => args.some((arg) => arg.includes("{}")), "must hold {} where the prompt goes")
+      .optional(),
+    plan_args: list(text).min(1, "must not be empty").optional(),
+    resume_args: list(text).min(1, "must not be empty").optional(),
+    skill_folders: list(name).optional(),
+    signals: z.boolean("must be true or false").optional(),
+    titles: table({
+      idle: list(name).default([]),
+      working: list(name).default([]),
+      blocked: list(name).default([]),
+    }).optional(),
+    install: name.optional(),
+  }).transform(({ prompt_args, plan_args, resume_args, skill_folders, ...same }) => ({
+    ...same,
+    promptArgs: prompt_args,
+    planArgs: plan_args,
+    resumeArgs: resume_args,
+    skillFolders: skill_folders,
+  }));
   const server = table({
     port: whole(0, 65_535).optional(),
     host: name.optional(),

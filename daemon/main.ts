@@ -1,4 +1,5 @@
 // Puts the daemon together. The CLI's `serve` loads this as dist/daemon.js.
+
 import { setMaxListeners } from "node:events";
 import { fileURLToPath } from "node:url";
 import { findHome } from "../proto/home.js";
@@ -13,6 +14,7 @@ import { createLauncher } from "./profiles/launch.js";
 import { Projects } from "./projects/projects.js";
 import { Worktrees } from "./projects/worktrees.js";
 import { accessRoutes } from "./rpc/access-service.js";
+import { agentRoutes } from "./rpc/agent-service.js";
 import { auditRoutes } from "./rpc/audit.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
@@ -88,6 +90,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     await sessions.catchUp();
     const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);
     const starter = new Starter({
+      worktrees,
       sessions,
       store,
       projects,
@@ -98,6 +101,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
 
     const routes = [
       ...sessionRoutes(sessions, starter, projects, tabs),
+      ...agentRoutes(sessions, projects, launcher, home.state),
       ...projectRoutes(projects, sessions),
       ...worktreeRoutes(projects, worktrees),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),

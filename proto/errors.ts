@@ -53,6 +53,15 @@ const CODES: Record<ErrorReason, Code> = {
   [ErrorReason.WORKTREE_CHANGED]: Code.Aborted,
   [ErrorReason.GIT_FAILED]: Code.FailedPrecondition,
   [ErrorReason.WORKTREE_STANDALONE]: Code.FailedPrecondition,
+  [ErrorReason.PROFILE_NOT_SERVED]: Code.FailedPrecondition,
+  [ErrorReason.SKILL_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.CANNOT_RESUME]: Code.FailedPrecondition,
+  [ErrorReason.NOT_AN_AGENT]: Code.FailedPrecondition,
+  [ErrorReason.AGENT_BLOCKED]: Code.FailedPrecondition,
+  [ErrorReason.DRAFT_IN_THE_WAY]: Code.FailedPrecondition,
+  [ErrorReason.AGENT_SILENT]: Code.FailedPrecondition,
+  [ErrorReason.AGENT_BUSY]: Code.DeadlineExceeded,
+  [ErrorReason.PROMPT_NOT_TAKEN]: Code.Aborted,
 };
 
 /** The files that a refusal is about, and the worktree that holds them. */

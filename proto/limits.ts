@@ -15,6 +15,10 @@ export const SCROLLBACK_ROWS: number = 10_000;
 
 /** One input operation, such as a paste, which is held whole so that nothing lands inside it. */
 export const MAX_INPUT_BYTES: number = 16 * MIB;
+/** A prompt: about what a model's whole context holds. */
+export const MAX_PROMPT_BYTES: number = MIB;
+/** An image for an agent: a lossless screenshot of the largest displays. */
+export const MAX_IMAGE_BYTES: number = 16 * MIB;
 /** One request: the largest input, grown by a third as JSON's base64, with room to spare. */
 export const MAX_MESSAGE_BYTES: number = 24 * MIB;
 

@@ -1,11 +1,25 @@
 import { basename } from "node:path";
 import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
-import { type Exit, type Session, SessionStateSchema } from "../../proto/gen/troupe/v1/session_pb.js";
+import { AgentStateSchema, type AgentStatus, TurnOutcomeSchema } from "../../proto/gen/troupe/v1/agent_pb.js";
+import {
+  type Exit,
+  type Session,
+  SessionState,
+  SessionStateSchema,
+} from "../../proto/gen/troupe/v1/session_pb.js";
 import { enumName } from "./arguments.js";
 
-/** "running", "exited 3" or "killed SIGINT". */
-export function describeState({ state, exit }: Session): string {
+/** "running", "exited 3" or "killed SIGINT"; for an agent that runs, its own state, such as "blocked". */
+export function describeState({ state, exit, agent }: Session): string {
+  if (state === SessionState.RUNNING && agent?.state) return enumName(AgentStateSchema, agent.state);
   return exit ? describeExit(exit) : enumName(SessionStateSchema, state);
+}
+
+/** Such as "2, completed". Empty before the first turn. */
+export function describeTurn({ turn }: AgentStatus): string {
+  return turn
+    ? `${turn.number}, ${turn.outcome ? enumName(TurnOutcomeSchema, turn.outcome) : "under way"}`
+    : "";
 }
 
 export function describeExit({ status }: Exit): string {

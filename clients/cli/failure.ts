@@ -11,6 +11,8 @@ const EXIT_TIMED_OUT: number = 124;
 /** What to do about a refusal, where the remedy is a matter of the command line. */
 const HINTS: Partial<Record<ErrorReason, string>> = {
   [ErrorReason.SESSION_LIVE]: "Stop it first, or add --force.",
+  [ErrorReason.AGENT_BLOCKED]: "See what it asks with: troupe screen ID",
+  [ErrorReason.DRAFT_IN_THE_WAY]: "Whoever wrote it can send it, or clear it with Ctrl+C.",
   [ErrorReason.BAD_CREDENTIAL]: "Check TROUPE_TOKEN.",
 };
 
@@ -23,7 +25,9 @@ export function report(error: unknown): number {
   const reason = errorReason(error);
   const hint = HINTS[reason];
   note(hint ? `${errorMessage(error)}\n${hint}` : errorMessage(error));
-  return reason === ErrorReason.WAIT_TIMED_OUT ? EXIT_TIMED_OUT : EXIT_FAILED;
+  return reason === ErrorReason.WAIT_TIMED_OUT || reason === ErrorReason.AGENT_BUSY
+    ? EXIT_TIMED_OUT
+    : EXIT_FAILED;
 }
 
 /** Acts on each item in turn. One that fails is reported and fails the command, but stops no other. */

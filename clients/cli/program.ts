@@ -11,6 +11,8 @@ import { addNew } from "./commands/new.js";
 import { addOpen } from "./commands/open.js";
 import { addOutput } from "./commands/output.js";
 import { addProject } from "./commands/project.js";
+import { addPrompt } from "./commands/prompt.js";
+import { addProviders } from "./commands/providers.js";
 import { addRename } from "./commands/rename.js";
 import { addResize } from "./commands/resize.js";
 import { addRestart } from "./commands/restart.js";
@@ -20,6 +22,7 @@ import { addSend } from "./commands/send.js";
 import { addServe } from "./commands/serve.js";
 import { addShow } from "./commands/show.js";
 import { addShutdown } from "./commands/shutdown.js";
+import { addSkills } from "./commands/skills.js";
 import { addStop } from "./commands/stop.js";
 import { addToken } from "./commands/token.js";
 import { addUrl } from "./commands/url.js";
@@ -31,6 +34,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Start and end:": [addOpen, addServe, addShutdown],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
+  "Agents:": [addPrompt, addProviders, addSkills],
   "Read a session:": [addScreen, addOutput, addEvents, addLog, addInspect],
   "Projects and access:": [addProject, addWorktree, addUrl, addToken],
 };

@@ -1,6 +1,7 @@
 import { type Client, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { errorReason } from "../../proto/errors.js";
 import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
+import { AgentService } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
@@ -19,6 +20,7 @@ import { originOf, type Target } from "./target.js";
 export interface TroupeClient {
   readonly sessions: Client<typeof SessionService>;
   readonly commands: Client<typeof CommandService>;
+  readonly agents: Client<typeof AgentService>;
   readonly projects: Client<typeof ProjectService>;
   readonly worktrees: Client<typeof WorktreeService>;
   readonly ledger: Client<typeof LedgerService>;
@@ -115,6 +117,7 @@ export function assembleClient(
   return {
     sessions: createClient(SessionService, transport),
     commands: createClient(CommandService, transport),
+    agents: createClient(AgentService, transport),
     projects: createClient(ProjectService, transport),
     worktrees: createClient(WorktreeService, transport),
     ledger: createClient(LedgerService, transport),

@@ -1,6 +1,8 @@
 export { Code, ConnectError } from "@connectrpc/connect";
 export { errorMessage, errorObstacle, errorReason } from "../../proto/errors.js";
 export * from "../../proto/gen/troupe/v1/access_pb.js";
+export * from "../../proto/gen/troupe/v1/agent_pb.js";
+export * from "../../proto/gen/troupe/v1/agent_service_pb.js";
 export * from "../../proto/gen/troupe/v1/attach_pb.js";
 export * from "../../proto/gen/troupe/v1/command_pb.js";
 export * from "../../proto/gen/troupe/v1/daemon_pb.js";

@@ -33,6 +33,13 @@ export const POLICY: Readonly<Record<string, Readonly<Record<string, Rule>>>> = 
     Attach: ["read", "own"],
     CountSequences: ["read", "session"],
   },
+  "troupe.v1.AgentService": {
+    // These two look wherever the request's environment points.
+    ListProviders: ["write", "project"],
+    ListSkills: ["write", "project"],
+    Prompt: ["write", "session"],
+    SaveImage: ["write", "session"],
+  },
   "troupe.v1.ProjectService": {
     OpenProject: ["write", "all"],
     ListProjects: ["read", "own"],

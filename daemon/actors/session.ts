@@ -1,4 +1,5 @@
-import { assign, setup } from "xstate";
+import { assign, setup, spawnChild, stopChild } from "xstate";
+import { agentTurnMachine } from "./agent-turn.js";
 
 export interface SessionContext {
   readonly sessionId: string;
@@ -24,6 +25,7 @@ export type SessionRequest =
 export type SessionFact =
   | { readonly type: "pty.started" }
   | { readonly type: "pty.stopping" }
+  | { readonly type: "agent.found"; readonly provider: string }
   | { readonly type: "pty.exited"; readonly outcome: string }
   | { readonly type: "pty.failed"; readonly outcome: string }
   | { readonly type: "host.lost"; readonly outcome: string }
@@ -35,7 +37,13 @@ export const sessionMachine = setup({
     input: {} as SessionContext,
     events: {} as SessionRequest | SessionFact,
   },
+  actors: { agentTurn: agentTurnMachine },
   actions: {
+    followAgent: spawnChild("agentTurn", {
+      id: "agent",
+      input: ({ event }) => ({ provider: "provider" in event ? event.provider : "" }),
+    }),
+    releaseAgent: stopChild("agent"),
     /** Provided by the daemon. */
     endProcesses: (): void => {},
     noteOutcome: assign({ outcome: ({ event }) => ("outcome" in event ? event.outcome : undefined) }),
@@ -52,7 +60,9 @@ export const sessionMachine = setup({
     live: {
       description: "The host holds a terminal for it.",
       initial: "starting",
+      exit: "releaseAgent",
       on: {
+        "agent.found": { actions: "followAgent", description: "An agent's turns are an actor of their own." },
         "pty.exited": { target: "ended.exited", actions: "noteOutcome" },
         "pty.failed": { target: "ended.failed", actions: "noteOutcome" },
         "host.lost": { target: "ended.lost", actions: "noteOutcome" },

@@ -12,6 +12,7 @@ const MAX_EVENTS: number = 100;
 
 /** Whether an event starts or ends something that the ledger records. */
 export function isActivity(kind: Event["kind"]): boolean {
+  if (kind.case === "agent") return kind.value.startsTurn || kind.value.endsTurn;
   return (
     kind.case === "mark" && (kind.value.kind === MarkKind.OUTPUT || kind.value.kind === MarkKind.FINISHED)
   );

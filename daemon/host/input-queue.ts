@@ -45,7 +45,7 @@ export class InputQueue {
    * Queues an operation of about `bytes`, and starts it in this tick if it is the
    * only one. Throws if it is refused. Returns a promise if its sender should wait.
    */
-  add(bytes: number, run: Operation["run"]): Promise<void> | undefined {
+  add(bytes: number, run: Operation["run"], awaited: boolean = false): Promise<void> | undefined {
     if (this.closed) throw this.closed;
     const operation: Operation = { size: bytes + OPERATION_BYTES, run };
     if (this.backlog + operation.size > MAX_BACKLOG_BYTES) {
@@ -56,13 +56,24 @@ export class InputQueue {
       );
     }
     this.backlog += operation.size;
-    const read = this.behind
-      ? new Promise<void>((resolve, reject) => Object.assign(operation, { resolve, reject }))
-      : undefined;
+    const read =
+      awaited || this.behind
+        ? new Promise<void>((resolve, reject) => Object.assign(operation, { resolve, reject }))
+        : undefined;
     // Not every sender waits for it.
     read?.catch(() => {});
     if (this.operations.push(operation) === 1) void this.drain();
     return read;
+  }
+
+  /** Queues an operation, and gives its result. */
+  async result<T>(bytes: number, run: (write: Write) => Promise<T>): Promise<T> {
+    let result: T | undefined;
+    const keep = async (write: Write): Promise<void> => {
+      result = await run(write);
+    };
+    await this.add(bytes, keep, true);
+    return result as T;
   }
 
   /** Drops what is queued, and refuses more with `reason`. Idempotent. */

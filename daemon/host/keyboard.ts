@@ -7,6 +7,7 @@ import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
 import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
 import { framePaste } from "../terminal/paste.js";
+import type { AgentWatch } from "./agent-watch.js";
 import { InputOrder } from "./input-order.js";
 import { InputQueue, type Write } from "./input-queue.js";
 import { viewportLines } from "./read-screen.js";
@@ -27,6 +28,9 @@ export interface Input {
   /** Who sent it. */
   readonly cause?: Cause;
 }
+
+/** Types an input at once, for an operation that has the terminal to itself. */
+export type Type = (input: Pick<Input, "data" | "paste" | "cause">) => Promise<void>;
 
 export interface Queued {
   /** The journal's end when the input was queued. */
@@ -50,9 +54,14 @@ export class Keyboard {
     private readonly launch: Pick<Launch, "agent" | "markSecret">,
     private readonly recording: Recording,
     tryWrite: (bytes: Uint8Array) => number,
+    private readonly watch?: AgentWatch,
   ) {
     this.queue = new InputQueue(tryWrite);
-    this.lines = createLineWatch({ integrated: launch.markSecret !== "", agent: launch.agent });
+    this.lines = createLineWatch({
+      integrated: launch.markSecret !== "",
+      agent: launch.agent,
+      tracker: watch?.tracker,
+    });
   }
 
   /** Queues an input, unless its number makes it a repeat; or throws and queues none of it. */
@@ -60,6 +69,17 @@ export class Keyboard {
     return sequence === 0
       ? this.enqueue(input)
       : this.order.once(clientId, sequence, () => this.enqueue(input));
+  }
+
+  /** Queues an operation that decides what to type, of about `bytes`, when its turn comes. Nothing lands inside it. */
+  alone<T>(bytes: number, run: (type: Type) => Promise<T>): Promise<T> {
+    return this.queue.result(bytes, (write) =>
+      run((input) => {
+        // It keeps its own gap before Enter, which must go in the tick in which it was decided.
+        this.pastedAt = Number.NEGATIVE_INFINITY;
+        return this.deliver(input, [], write);
+      }),
+    );
   }
 
   /** Uses up a number of a client's sequence, so that a refused input is not taken when it is sent again. */
@@ -113,7 +133,9 @@ export class Keyboard {
     const expired = performance.now() > line.until;
     if (!expired && !shownAsTyped(line.text, viewportLines(this.recording.screen.emulator))) return;
     this.unconfirmed = undefined;
-    if (!expired) this.recording.setLastCommand(line.text);
+    if (expired) return;
+    this.recording.setLastCommand(line.text);
+    this.watch?.shown(line.text);
   }
 
   close(reason: Error): void {
@@ -144,7 +166,9 @@ export class Keyboard {
     }
     let written = 0;
     const alternate = screen.emulator.terminal.buffer.active.type === "alternate";
-    for (const { at, clear, typed } of this.lines.input(bytes, { alternate })) {
+    const entered = this.lines.input(bytes, { alternate });
+    this.watch?.typed(bytes, this.submitter);
+    for (const { at, clear, typed } of entered) {
       if (typed !== undefined) {
         this.unconfirmed = { text: typed, until: performance.now() + SHOWN_WITHIN_MS };
         if (screen.current) this.confirmLine();

@@ -3,22 +3,20 @@ import { create } from "@bufbuild/protobuf";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import type { Launch, StartRequest } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { type Exit, ExitSchema, SessionState, type Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Log } from "../log.js";
 import { createMarkScanner, type MarkScanner } from "../terminal/marks.js";
 import { Activity } from "./activity.js";
+import { AgentWatch } from "./agent-watch.js";
 import { endProcesses } from "./end-processes.js";
 import { Journal } from "./journal/journal.js";
 import { Keyboard } from "./keyboard.js";
+import { Prompter } from "./prompter.js";
 import { Pty } from "./pty.js";
 import { initialStatus, Recording } from "./recording.js";
 import { Screen } from "./screen.js";
 import { SizeOwner } from "./size-owner.js";
-
-/** An agent that takes its first prompt as a paste is ready once it has drawn and been quiet this long. */
-const FIRST_PASTE_QUIET_MS: number = 300;
-/** One that draws nothing gets it after this long. */
-const FIRST_PASTE_SILENT_MS: number = 2000;
 
 const RETRY_MS: number = 2000;
 
@@ -26,6 +24,9 @@ const RETRY_MS: number = 2000;
 export class LiveSession {
   readonly recording: Recording;
   readonly keyboard: Keyboard;
+  /** These two are set for an agent. */
+  readonly agent: AgentWatch | undefined;
+  readonly prompter: Prompter | undefined;
   readonly sizes: SizeOwner = new SizeOwner((size) => this.resize(size));
   /** Resolves once the journal has its last event. */
   readonly ended: Promise<void>;
@@ -67,16 +68,19 @@ export class LiveSession {
     const screen = new Screen(size, answers, {
       parsed: () => {
         this.keyboard.confirmLine();
+        this.agent?.look();
         this.recording.noteParsed();
       },
       congested: (congested) => (congested ? this.pty?.pause() : this.pty?.resume()),
       failed: (error) => this.report("the emulator failed", error),
     });
     this.recording = new Recording(journal, activity, screen, initialStatus(this.id), onStatus);
-    this.keyboard = new Keyboard(launch, this.recording, (bytes) => this.pty?.write(bytes) ?? 0);
+    this.agent = launch.agent && new AgentWatch(launch.agent, this.recording);
+    this.keyboard = new Keyboard(launch, this.recording, (bytes) => this.pty?.write(bytes) ?? 0, this.agent);
+    this.prompter = this.agent && new Prompter(this.agent, this.keyboard, this.recording);
     this.marks = launch.markSecret ? createMarkScanner(launch.markSecret) : undefined;
     this.recording.append({ case: "resize", value: size });
-    this.ended = this.run(launch, size);
+    this.ended = this.run(launch, size, request.cause);
     this.stored = this.ended.then(async () => {
       journal.close();
       activity.close();
@@ -113,7 +117,7 @@ export class LiveSession {
     return this.ended;
   }
 
-  private async run(launch: Launch, size: Size): Promise<void> {
+  private async run(launch: Launch, size: Size, cause: Cause | undefined): Promise<void> {
     const { recording } = this;
     let status: Exit["status"];
     try {
@@ -121,7 +125,7 @@ export class LiveSession {
         this.pty = new Pty(launch, size, { output: (bytes) => this.receive(bytes), exit });
         recording.update({ pid: this.pty.pid });
         recording.append({ case: "state", value: SessionState.RUNNING });
-        if (launch.agent?.firstPaste) void this.pasteWhenReady(launch.agent.firstPaste);
+        if (launch.agent) this.startAgent(launch.agent.firstPaste, cause);
       });
     } catch (error) {
       recording.update({ failure: `no terminal could be opened: ${errorMessage(error)}` });
@@ -133,6 +137,7 @@ export class LiveSession {
     }
     const held = this.marks?.flush();
     if (held?.length) recording.append({ case: "output", value: held });
+    this.agent?.close();
     await this.stopping;
     await recording.screen.read(() => recording.noteParsed());
     recording.append({ case: "state", value: SessionState.EXITED });
@@ -146,6 +151,7 @@ export class LiveSession {
     for (const piece of this.marks?.push(bytes) ?? [bytes]) {
       if (piece instanceof Uint8Array) {
         if (piece.length > 0) this.recording.append({ case: "output", value: piece });
+        this.agent?.output(piece);
       } else {
         this.keyboard.mark(piece);
       }
@@ -159,12 +165,12 @@ export class LiveSession {
     this.recording.append({ case: "resize", value: size });
   }
 
-  private async pasteWhenReady(text: string): Promise<void> {
-    await this.recording.grown.next(undefined, FIRST_PASTE_SILENT_MS);
-    await this.recording
-      .idle(FIRST_PASTE_QUIET_MS, AbortSignal.timeout(10 * FIRST_PASTE_SILENT_MS))
-      .catch(() => {});
-    if (this.pty && !this.stopping) this.keyboard.type({ data: Buffer.from(text), paste: true, enter: true });
+  private startAgent(text: string, cause: Cause | undefined): void {
+    this.agent?.start(cause);
+    if (!text) return;
+    this.prompter?.submit({ text, cause, first: true }).catch((error: unknown) => {
+      if (this.pty && !this.stopping) this.report("the first prompt was not submitted", error);
+    });
   }
 
   /** Resolves with whether it was written. */

@@ -66,6 +66,7 @@ export class Recording {
   apply(entry: Entry): void {
     const { kind, time } = entry;
     if (kind.case === "resize") this.update({ cols: kind.value.cols, rows: kind.value.rows });
+    else if (kind.case === "agent") this.update({ agent: kind.value.status });
     else if (kind.case === "exit")
       this.update({
         exit: kind.value,

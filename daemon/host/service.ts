@@ -3,6 +3,7 @@ import { create } from "@bufbuild/protobuf";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import type { PromptRequest } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { SendInputRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
@@ -11,6 +12,7 @@ import type { Handlers } from "../../proto/tunnel/callee.js";
 import { fingerprint } from "../fingerprint.js";
 import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
+import { prompt } from "./prompt-call.js";
 import { screenText } from "./read-screen.js";
 import type { HostSessions } from "./sessions.js";
 import { Viewer } from "./viewer.js";
@@ -71,6 +73,11 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       const { offset, read } = keyboard.type({ ...request, cause: relayed.cause }, clientId, sequence);
       await read;
       return { offset: BigInt(offset) };
+    },
+
+    prompt: (relayed, { signal }) => {
+      const request = relayed.request as PromptRequest;
+      return prompt(request, relayed.cause, requireLive(request.sessionId), signal);
     },
 
     readScreen: async (request, { signal }) =>

@@ -1,4 +1,5 @@
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import { TurnOutcome } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Outcome, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
@@ -8,6 +9,10 @@ import type { Sessions } from "../sessions/sessions.js";
 import type { Ending, Progress } from "../store/ledger.js";
 import type { Ledger } from "./ledger.js";
 
+const TURN_OUTCOMES: Partial<Record<TurnOutcome, Outcome>> = {
+  [TurnOutcome.COMPLETED]: Outcome.SUCCEEDED,
+  [TurnOutcome.FAILED]: Outcome.FAILED,
+};
 const START: Progress = { offset: 0, retained_from: 0, done: 0 };
 
 /**
@@ -129,6 +134,19 @@ export class Scribe {
     } else if (kind.case === "mark") {
       const { exitCode = 0 } = kind.value;
       end(exitCode === 0 ? Outcome.SUCCEEDED : Outcome.FAILED, exitCode);
+    } else if (kind.case === "agent" && kind.value.startsTurn) {
+      const { cause, prompt, status } = kind.value;
+      const startOffset = Number(status?.turn?.startOffset ?? nextOffset);
+      this.ledger.add({
+        ...deed,
+        kind: RecordKind.TURN,
+        cause,
+        text: prompt,
+        directory: session.cwd,
+        startOffset,
+      });
+    } else if (kind.case === "agent") {
+      end(TURN_OUTCOMES[kind.value.status?.turn?.outcome ?? TurnOutcome.UNSPECIFIED] ?? Outcome.CUT_SHORT);
     }
   }
 }

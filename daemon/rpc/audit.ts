@@ -49,6 +49,12 @@ export function auditRoutes(
 
   audit(SessionService.method.createSession, async (_request, run, record) => {
     const response = await run();
+    const found = sessions.list().find(({ session }) => session === response.session);
+    if (found?.madeWorktree) {
+      const { madeWorktree, session } = found;
+      record(inWorktree(RecordKind.CREATE_WORKTREE, session.projectId, madeWorktree, madeWorktree.branch));
+      found.madeWorktree = undefined;
+    }
     record(ofStart(RecordKind.CREATE, response.session as Session));
     return response;
   });

@@ -1,4 +1,5 @@
 import { durationMs } from "@bufbuild/protobuf/wkt";
+import { AgentStateSchema } from "../../proto/gen/troupe/v1/agent_pb.js";
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionService, type StreamEventsResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
@@ -25,13 +26,13 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
     Object.assign(request, { sessionId: sessions.find(request.sessionId).session.id });
 
   return routesOf(SessionService, {
-    createSession: async (request) => {
+    createSession: async (request, call) => {
       checkSize(request.cols ?? DEFAULT_COLS, request.rows ?? DEFAULT_ROWS);
       checkName("name", request.name);
       checkName("request_id", request.requestId);
       checkEnum("profile", ProfileSchema, request.profile);
       checkEnum("theme", ThemeSchema, request.theme);
-      return { session: (await starter.create(request)).session };
+      return { session: (await starter.create(request, causeOf(callerOf(call), request))).session };
     },
 
     getSession: async ({ sessionId }) => ({ session: await sessions.refresh(sessions.find(sessionId)) }),
@@ -90,9 +91,10 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
       return { session: record.session };
     },
 
-    restartSession: async ({ sessionId, environment }) => ({
-      session: (await starter.restart(sessions.find(sessionId), environment)).session,
-    }),
+    restartSession: async (request, call) => {
+      const cause = causeOf(callerOf(call), request);
+      return { session: (await starter.restart(sessions.find(request.sessionId), request, cause)).session };
+    },
 
     removeSession: async ({ sessionId, force }) => {
       await sessions.remove(sessions.find(sessionId), force);
@@ -106,6 +108,7 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
       checkDuration("timeout", request.timeout);
       if (condition.case === "idle") checkDuration("idle", condition.value, MAX_IDLE_MS);
       if (condition.case === "state") checkEnum("state", SessionStateSchema, condition.value);
+      if (condition.case === "agentState") checkEnum("agent_state", AgentStateSchema, condition.value);
       const record = sessions.find(request.sessionId);
       const met = await waitFor(request, record, await host(), signal);
       return { ...met, session: await sessions.refresh(record) };

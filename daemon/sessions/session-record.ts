@@ -1,9 +1,12 @@
-import { type Actor, createActor, type InspectionEvent, type StateValue } from "xstate";
+import { type Actor, type ActorRefFrom, createActor, type InspectionEvent, type StateValue } from "xstate";
 import { refusal } from "../../proto/errors.js";
 import type { Status } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { hasEnded } from "../../proto/states.js";
+import type { agentTurnMachine } from "../actors/agent-turn.js";
 import {
   type SessionContext,
   type SessionFact,
@@ -13,6 +16,7 @@ import {
 import { Changes } from "../changes.js";
 import { branchOf } from "../projects/git.js";
 import type { Variables } from "../projects/projects.js";
+import { agentFact } from "./agent-fact.js";
 
 /** After a prompt, the branch is looked up once this has passed, so a burst of commands costs one git call. */
 const BRANCH_DELAY_MS: number = 200;
@@ -43,6 +47,8 @@ export class SessionRecord {
   /** As in the host's last status. */
   activityEnd: number = 0;
   retainedFrom: number = 0;
+  /** The worktree that was made for it, until the ledger has that. */
+  madeWorktree: Worktree | undefined;
   private readonly actor: Actor<typeof sessionMachine>;
   private revision: bigint = -1n;
   private prompts: number | undefined;
@@ -78,6 +84,11 @@ export class SessionRecord {
 
   get ended(): boolean {
     return hasEnded(this.session.state);
+  }
+
+  /** The actor of its agent's turns, while it lives. */
+  get agent(): ActorRefFrom<typeof agentTurnMachine> | undefined {
+    return this.actor.getSnapshot().children.agent;
   }
 
   get removed(): boolean {
@@ -121,6 +132,7 @@ export class SessionRecord {
     session.cols = status.cols || session.cols;
     session.rows = status.rows || session.rows;
     session.currentDirectory = status.currentDirectory || session.cwd;
+    this.followAgent(status);
     const fact = factOf(status, session.state);
     if (fact) this.send(fact);
     else this.announce(false);
@@ -143,6 +155,18 @@ export class SessionRecord {
     this.session.replacedBy = after.context.replacedBy ?? "";
     // Stopping is not stored: if the daemon dies now, only the host knows whether it began.
     this.announce(this.session.state !== SessionState.STOPPING);
+  }
+
+  private followAgent({ agent, state }: Status): void {
+    if (!agent) return;
+    const { session } = this;
+    // The last signal of an agent that was lost no longer holds.
+    session.agent = hasEnded(state) ? { ...agent, state: AgentState.UNSPECIFIED, need: "" } : agent;
+    session.resumable ||= session.conversation !== "" && agent.turn !== undefined;
+    if (session.agent.state === AgentState.UNSPECIFIED) return;
+    if (!this.agent) this.actor.send({ type: "agent.found", provider: session.provider });
+    const fact = this.agent && agentFact(agent, this.agent.getSnapshot());
+    if (fact) this.agent?.send(fact);
   }
 
   private announce(lasting: boolean): void {

@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { timestampNow } from "@bufbuild/protobuf/wkt";
-import { refusal } from "../../proto/errors.js";
+import { timestampMs, timestampNow } from "@bufbuild/protobuf/wkt";
+import { errorReason, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
+import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import {
-  type Environment,
   Profile,
+  type Session,
   SessionSchema,
   SessionState,
   Theme,
@@ -14,12 +16,17 @@ import {
 import {
   type CreateSessionRequest,
   CreateSessionRequestSchema,
+  type RestartSessionRequest,
 } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MAX_LIVE_SESSIONS, MIB } from "../../proto/limits.js";
 import { readConfig } from "../config.js";
 import { newId } from "../ids.js";
-import type { Launcher } from "../profiles/launch.js";
+import type { Launcher, LaunchRequest, Plan } from "../profiles/launch.js";
+import { providerTable } from "../profiles/providers.js";
+import { realDirectory } from "../projects/directories.js";
 import type { Projects } from "../projects/projects.js";
+import type { Worktrees } from "../projects/worktrees.js";
 import type { RequestKey, SessionStore } from "../store/sessions.js";
 import type { Retention } from "./retention.js";
 import type { SessionRecord } from "./session-record.js";
@@ -29,6 +36,7 @@ export interface StarterParts {
   readonly sessions: Sessions;
   readonly store: SessionStore;
   readonly projects: Projects;
+  readonly worktrees: Worktrees;
   readonly launcher: Launcher;
   readonly configFile: string;
   readonly retention: Retention;
@@ -44,9 +52,9 @@ export class Starter {
 
   constructor(private readonly parts: StarterParts) {}
 
-  async create(request: CreateSessionRequest): Promise<SessionRecord> {
+  async create(request: CreateSessionRequest, cause: Cause): Promise<SessionRecord> {
     const { requestId } = request;
-    if (!requestId) return (await this.prepare(request))();
+    if (!requestId) return (await this.prepare(withBranch(request), cause))();
     while (this.pending.has(requestId)) await this.pending.get(requestId)?.catch(() => {});
     const key = { id: requestId, hash: hashOf(request) };
     const earlier = this.parts.store.byRequest(requestId);
@@ -55,35 +63,32 @@ export class Starter {
       const message = `the request id was used for session ${earlier.sessionId}, which was asked for differently`;
       throw refusal(ErrorReason.REQUEST_ID_REUSED, message);
     }
-    const creation = this.prepare(request)
+    const creation = this.prepare(withBranch(request), cause)
       .then((start) => start(key))
       .finally(() => this.pending.delete(requestId));
     this.pending.set(requestId, creation);
     return creation;
   }
 
-  /** Replaces a session. If the new one cannot start, the old one is left running. */
-  restart(old: SessionRecord, environment: Environment | undefined): Promise<SessionRecord> {
+  /** Replaces a session, in its own directory. If the new one cannot start, the old one is left running. */
+  restart(
+    old: SessionRecord,
+    { environment, resume }: RestartSessionRequest,
+    cause: Cause,
+  ): Promise<SessionRecord> {
     const { sessions } = this.parts;
-    const { projectId, cwd, command, cols, rows, profile, provider, name, theme, replacedBy } = old.session;
     const replace = async (): Promise<SessionRecord> => {
+      const { projectId, cwd, command, cols, rows, profile, provider, name, theme, replacedBy } = old.session;
+      const { goal, skill, skillArguments } = old.session;
       if (replacedBy) return started(sessions.find(replacedBy));
       const kept = old.variables.environment && { variables: old.variables.environment };
-      const same = {
-        projectId,
-        cwd,
-        command,
-        cols,
-        rows,
-        profile,
-        provider,
-        name,
-        theme,
+      const request = create(CreateSessionRequestSchema, {
+        ...{ projectId, cwd, command, cols, rows, profile, provider, name, theme, skill },
+        prompt: goal || skillArguments,
         env: old.variables.env,
-      };
-      const start = await this.prepare(
-        create(CreateSessionRequestSchema, { ...same, environment: environment ?? kept }),
-      );
+        environment: environment ?? kept,
+      });
+      const start = await this.prepare(request, cause, resume ? await this.conversationOf(old) : undefined);
       await sessions.stop(old);
       return start(undefined, old);
     };
@@ -93,28 +98,74 @@ export class Starter {
     return old.restarting;
   }
 
-  private async prepare(request: CreateSessionRequest): Promise<Prepared> {
-    const { sessions, projects, launcher, configFile } = this.parts;
-    const { command, provider, prompt, name, env, cols = DEFAULT_COLS, rows = DEFAULT_ROWS } = request;
-    const profile = request.profile || (provider || prompt ? Profile.AGENT : Profile.TERMINAL);
-    const theme = request.theme || Theme.DARK;
-    const sessionId = newId();
+  /** The conversation to resume. It refuses rather than resume another session's. */
+  private async conversationOf(record: SessionRecord): Promise<string> {
+    const { sessions, configFile } = this.parts;
+    const session = await sessions.refresh(record);
+    const { id, provider, conversation, resumable, cwd } = session;
+    const refuse = (why: string): Error =>
+      refusal(ErrorReason.CANNOT_RESUME, `session ${id} cannot be resumed: ${why}`);
+    if (!provider) throw refuse("it is a terminal");
+    if (!conversation) throw refuse(`Troupe knows no way to resume this conversation of ${provider}`);
+    if (!resumable) throw refuse("its agent has had no turn");
+    const byId = providerTable(readConfig(configFile))
+      .get(provider)
+      ?.resumeArgs?.some((arg) => arg.includes("{}"));
+    const latest = sessions
+      .list()
+      .map((each) => each.session)
+      .filter((other) => other.provider === provider && other.cwd === cwd && other.resumable)
+      .reduce((a, b) => (lastUse(b) > lastUse(a) ? b : a), session);
+    if (byId || latest.conversation === conversation) return conversation;
+    throw refuse(
+      `${provider} resumes only the directory's latest conversation, which is that of session ${latest.id}`,
+    );
+  }
+
+  /** With `worktree`, in that branch's worktree. None is made for a program that could not start. */
+  private async plan(
+    request: CreateSessionRequest,
+    wanted: Omit<LaunchRequest, "cwd" | "environment">,
+  ): Promise<Plan & { project: Project; made?: Worktree }> {
+    const { projects, worktrees, launcher } = this.parts;
     const { project, cwd } = await projects.locate(request.projectId, request.cwd);
     const environment = request.environment?.variables ?? projects.environmentOf(project);
-    const launch = await launcher.plan({
-      sessionId,
-      profile,
-      provider,
-      prompt,
-      command,
-      cwd,
-      environment,
-      env,
+    const planIn = (directory: string): Promise<Plan> =>
+      launcher.plan({ ...wanted, environment, cwd: directory });
+    if (!request.worktree) {
+      if (request.base) throw refusal(ErrorReason.INVALID_REQUEST, "a base needs a worktree");
+      return { ...(await planIn(cwd)), project };
+    }
+    await planIn(cwd).catch((error: unknown) => {
+      // That branch may have the skill.
+      if (errorReason(error) !== ErrorReason.SKILL_NOT_FOUND) throw error;
     });
+    const { path, worktree, created } = await worktrees.ensure(project, {
+      branch: request.worktree,
+      base: request.base,
+    });
+    return { ...(await planIn(realDirectory(path))), project, made: created ? worktree : undefined };
+  }
+
+  private async prepare(request: CreateSessionRequest, cause: Cause, resume?: string): Promise<Prepared> {
+    const { sessions, projects, configFile } = this.parts;
+    const { command, provider, prompt, skill, name, env, cols = DEFAULT_COLS, rows = DEFAULT_ROWS } = request;
+    const profile = profileOf(request);
+    const theme = request.theme || Theme.DARK;
+    const sessionId = newId();
+    const wanted = { sessionId, profile, provider, prompt, skill, command, env, resume };
+    const { launch, facts, project, made } = await this.plan(request, wanted);
+    const { cwd } = launch;
     const journalBytes = BigInt(Math.floor(readConfig(configFile).journal.sessionMb * MIB));
 
     return async (key, replaces) => {
       const host = await sessions.link.host();
+      // In the same tick as the record is added, so that two requests at once start one session.
+      const same = sessions.list().find(({ session }) => facts?.goal && pursues(session, facts.goal, cwd));
+      if (same) {
+        replaces?.send({ type: "session.restart", as: same.session.id });
+        return same;
+      }
       if (sessions.list().filter(({ ended }) => !ended).length >= MAX_LIVE_SESSIONS) {
         throw refusal(
           ErrorReason.LIMIT_EXCEEDED,
@@ -123,7 +174,9 @@ export class Starter {
       }
       this.parts.retention.requireRoom();
       const session = create(SessionSchema, {
-        ...{ id: sessionId, name, profile, provider, command, cwd, cols, rows, theme },
+        ...{ id: sessionId, name, profile, command, cwd, cols, rows, theme },
+        ...facts,
+        resumable: resume !== undefined,
         projectId: projects.find(project.id).id,
         state: SessionState.STARTING,
         program: basename(launch.file),
@@ -134,11 +187,39 @@ export class Starter {
       // The record comes before the process, so that no process is ever without one.
       const record = sessions.add(session, key);
       record.variables = { environment: request.environment?.variables, env };
+      record.madeWorktree = made;
       replaces?.send({ type: "session.restart", as: sessionId });
-      record.follow(await host.start({ sessionId, launch, size: { cols, rows }, theme, journalBytes }));
+      record.follow(
+        await host.start({ sessionId, launch, size: { cols, rows }, theme, journalBytes, cause }),
+      );
       return started(record);
     };
   }
+}
+
+function profileOf({ profile, skill, provider, prompt, worktree }: CreateSessionRequest): Profile {
+  if (profile) return profile;
+  if (skill) return Profile.SKILL;
+  if (!provider && !prompt) return Profile.TERMINAL;
+  return worktree ? Profile.WORKTREE_AGENT : Profile.AGENT;
+}
+
+function withBranch(request: CreateSessionRequest): CreateSessionRequest {
+  const unnamed = request.profile === Profile.WORKTREE_AGENT && !request.worktree;
+  return unnamed ? { ...request, worktree: `agent-${newId().slice(0, 6)}` } : request;
+}
+
+function pursues({ goal, cwd, state }: Session, wanted: string, directory: string): boolean {
+  return (
+    goal === wanted &&
+    cwd === directory &&
+    (state === SessionState.STARTING || state === SessionState.RUNNING)
+  );
+}
+
+function lastUse({ agent, createTime }: Session): number {
+  const time = agent?.turn?.endTime ?? agent?.turn?.startTime ?? createTime;
+  return time ? timestampMs(time) : 0;
 }
 
 function started(record: SessionRecord): SessionRecord {

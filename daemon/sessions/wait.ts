@@ -1,8 +1,9 @@
 import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
-import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { Profile, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { WaitRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { createPlainText } from "../terminal/plain-text.js";
@@ -84,8 +85,18 @@ async function meet(
     case "state":
       while (record.session.state !== condition.value && !record.ended) await record.changes.next(signal);
       return record.session.state === condition.value ? {} : undefined;
+    case "agentState":
+      if (record.session.profile === Profile.TERMINAL)
+        throw refusal(ErrorReason.NOT_AN_AGENT, `session ${sessionId} is a terminal, not an agent`);
+      record.follow(await host.describe({ sessionId }, { signal }));
+      while (record.session.agent?.state !== condition.value && !record.ended)
+        await record.changes.next(signal);
+      return record.ended ? undefined : {};
     default:
-      throw refusal(ErrorReason.INVALID_REQUEST, "a wait needs one of text, output, idle, exit and state");
+      throw refusal(
+        ErrorReason.INVALID_REQUEST,
+        "a wait needs one of text, output, idle, exit, state and agent_state",
+      );
   }
 }
 
@@ -140,5 +151,6 @@ function describe({ condition }: WaitRequest): string {
   if (condition.case === "text") return `a screen that matches /${condition.value}/`;
   if (condition.case === "output") return `output that matches /${condition.value}/`;
   if (condition.case === "idle") return `${durationMs(condition.value)} ms without output`;
+  if (condition.case === "agentState") return `the state ${AgentState[condition.value]?.toLowerCase()}`;
   return condition.case === "state" ? `the state ${SessionState[condition.value]?.toLowerCase()}` : "its end";
 }

@@ -60,9 +60,17 @@ export class InputTracker {
   /** The unfinished sequence, after its introducer. */
   #sequence: string = "";
 
+  /** How many lines Enter has ended that may have held text. */
+  entered: number = 0;
+
   /** An agent's editor takes ESC CR as a line break, and Esc as a key rather than as Meta. */
   constructor(options: { agent?: boolean } = {}) {
     this.#agent = options.agent ?? false;
+  }
+
+  /** Whether the line is known to hold nothing. */
+  get empty(): boolean {
+    return this.#known && this.#length === 0;
   }
 
   /** Takes the next input, cut anywhere, and returns the lines that it ends. */
@@ -100,6 +108,7 @@ export class InputTracker {
 
   #enter(at: number): EnteredLine {
     const command = (this.#known && this.#length > 0 && this.#text(0).trim()) || undefined;
+    if (!this.empty) this.entered++;
     this.#newLine();
     return { at, command, isClear: command !== undefined && CLEAR_COMMANDS.has(command) };
   }

@@ -30,8 +30,14 @@ export interface LineWatch {
 export const MAX_LAST_COMMAND_LENGTH: number = 1000;
 const CTRL_C: number = 0x03;
 
-export function createLineWatch(options: { integrated: boolean; agent: AgentInput | undefined }): LineWatch {
-  if (options.agent) return watchAgent(options.agent.clear);
+/** `tracker` is an agent's, for an owner who also reads and resets it. */
+export function createLineWatch(options: {
+  integrated: boolean;
+  agent: AgentInput | undefined;
+  tracker?: InputTracker;
+}): LineWatch {
+  if (options.agent)
+    return watchAgent(options.agent.clear, options.tracker ?? new InputTracker({ agent: true }));
   if (options.integrated) return watchShell();
   return { mark: () => ClearScope.UNSPECIFIED, input: () => [], lastCommand: "" };
 }
@@ -88,8 +94,7 @@ function watchShell(): LineWatch {
   };
 }
 
-function watchAgent(policy: ClearScope): LineWatch {
-  const tracker = new InputTracker({ agent: true });
+function watchAgent(policy: ClearScope, tracker: InputTracker): LineWatch {
   return {
     mark: () => ClearScope.UNSPECIFIED,
     input(data: Uint8Array, screen: { alternate: boolean }): WatchedEnter[] {
@@ -109,7 +114,7 @@ function watchAgent(policy: ClearScope): LineWatch {
 }
 
 /** Blanks, and the frame of a prompt box. */
-const FILLER: RegExp = /[\s\u2500-\u259f]/gu;
+export const FILLER: RegExp = /[\s\u2500-\u259f]/gu;
 /** What stands before a person's words: a sign such as >, › or ❯, perhaps ending a name, as in `aider>`. */
 const PROMPT_SIGN: RegExp = /^[\s\u2500-\u259f]*(?:[\w.-]*>+|[›❯»➜▶λ$%#*!]|(?:you|user):)\s/iu;
 

@@ -33,12 +33,24 @@ function lastPrompt(messages: any[], textOf: (message: any) => string, isResult:
 
 function userText(role: string, parts: any) {
   if (role !== "user") return "";
-  return typeof parts === "string" ? parts : parts.map((part: any) => part.text ?? "").join("\n").trim();
+  return typeof parts === "string"
+    ? parts
+    : parts
+        .map((part: any) => part.text ?? "")
+        .join("\n")
+        .trim();
 }
 
 function anthropic(body: any, send: Send): [Conversation, Reply] {
   const usage = { input_tokens: 1, output_tokens: 1 };
-  const message = { id: `msg_${++ids}`, type: "message", role: "assistant", model: body.model, content: [], usage };
+  const message = {
+    id: `msg_${++ids}`,
+    type: "message",
+    role: "assistant",
+    model: body.model,
+    content: [],
+    usage,
+  };
   send({ type: "message_start", message });
   let open = false;
   const start = (content_block: object) => send({ type: "content_block_start", index: 0, content_block });

@@ -26,7 +26,8 @@ export function realUser(installed: string, modelUrl: string, trusted = true) {
   };
   const t = new Troupe({
     config: PROVIDERS.map(
-      (name) => `[providers.${name}]\ncommand = ${JSON.stringify(commands[name])}\nargs = ${JSON.stringify(args[name])}\n`,
+      (name) =>
+        `[providers.${name}]\ncommand = ${JSON.stringify(commands[name])}\nargs = ${JSON.stringify(args[name])}\n`,
     ).join(""),
     env: {
       ANTHROPIC_BASE_URL: modelUrl,
@@ -41,7 +42,8 @@ export function realUser(installed: string, modelUrl: string, trusted = true) {
     },
   });
   const folders = trusted ? [t.project, t.root] : [];
-  const skill = "---\nname: greet\ndescription: Greets someone by name\n---\nThe greeting skill's own words.\n";
+  const skill =
+    "---\nname: greet\ndescription: Greets someone by name\n---\nThe greeting skill's own words.\n";
   const files = {
     ".bash_profile": `PATH=${t.env.PATH}\n`,
     ".claude.json": JSON.stringify({

@@ -29,10 +29,18 @@ const FOR_ANY_TOKEN = [
   ...["ListRecords", "GetRecord", "WatchRecords", "Check", "Watch", "ServerReflectionInfo"],
 ];
 const READ_A_SESSION = ["GetSession", "ReadScreen", "Wait", "StreamEvents", "Attach", "CountSequences"];
-const CHANGE_A_SESSION = ["RenameSession", "SendInput", "ResizeSession", "StopSession", "RemoveSession"];
+const CHANGE_A_SESSION = [
+  "Prompt",
+  "SaveImage",
+  "RenameSession",
+  "SendInput",
+  "ResizeSession",
+  "StopSession",
+  "RemoveSession",
+];
 const READ_A_PROJECT = ["ListWorktrees", "WatchWorktrees", "ListBranches", "DiffWorktree"];
 const CHANGE_A_PROJECT = [
-  ...["CreateSession", "RestartSession"],
+  ...["CreateSession", "RestartSession", "ListProviders", "ListSkills"],
   ...["CreateWorktree", "UpdateWorktree", "MergeWorktree", "RemoveWorktree"],
 ];
 const READ_EVERYTHING = ["ListActors", "WatchActors"];

@@ -40,18 +40,20 @@ afterEach(() => {
   rmSync(home, { recursive: true });
 });
 
-const plan = (request: Partial<LaunchRequest>) =>
-  launcher.plan({
-    sessionId: "id",
-    profile: Profile.TERMINAL,
-    provider: "",
-    prompt: "",
-    command: [],
-    cwd: home,
-    environment: { PATH: join(home, "bin") },
-    env: {},
-    ...request,
-  });
+const plan = async (request: Partial<LaunchRequest>) =>
+  (
+    await launcher.plan({
+      sessionId: "id",
+      profile: Profile.TERMINAL,
+      provider: "",
+      prompt: "",
+      command: [],
+      cwd: home,
+      environment: { PATH: join(home, "bin") },
+      env: {},
+      ...request,
+    })
+  ).launch;
 const refused = (request: Partial<LaunchRequest>) =>
   plan(request).then(
     () => "accepted",
@@ -202,9 +204,9 @@ describe("an agent", () => {
   const prompt = "-x $& {} $(y)";
 
   test.each([
-    ["", ["--", prompt]],
+    ["", ["--session-id", expect.any(String), "--", prompt]],
     ["codex", ["--no-daemon", "--", prompt]],
-    ["gemini", [`--prompt-interactive=${prompt}`]],
+    ["gemini", ["--session-id", expect.any(String), `--prompt-interactive=${prompt}`]],
   ])("of provider %j takes its first prompt as an argument", async (provider, args) => {
     const file = put(`bin/${provider || "claude"}`);
     const agent = { clear: ClearScope.SCROLLBACK, firstPaste: "" };

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { AgentStateSchema } from "../../../proto/gen/troupe/v1/agent_pb.js";
 import {
   ClearScopeSchema,
   type Event,
@@ -9,7 +10,7 @@ import { SessionStateSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { followEvents } from "../../sdk/follow-events.js";
 import { enumName, examples, type JsonOption, jsonOption, offset, sessionArgument } from "../arguments.js";
 import { connect, PATIENTLY } from "../connection.js";
-import { describeExit, describeTime } from "../describe.js";
+import { describeExit, describeTime, describeTurn } from "../describe.js";
 import { plain, printJson, printLines } from "../print.js";
 
 export function addEvents(program: Command): void {
@@ -57,6 +58,12 @@ function detail({ kind, offset, nextOffset }: Event): string {
       return `${nextOffset - offset} offsets are no longer retained`;
     case "clear":
       return enumName(ClearScopeSchema, kind.value);
+    case "agent": {
+      const { status, startsTurn, endsTurn } = kind.value;
+      const turn = status && (startsTurn || endsTurn) ? `(turn ${describeTurn(status)})` : "";
+      const state = status?.state ? enumName(AgentStateSchema, status.state) : "ended";
+      return [state, turn, status?.message].filter(Boolean).join(" ");
+    }
     case "mark": {
       const { command, directory, exitCode } = kind.value;
       return `${enumName(MarkKindSchema, kind.value.kind)} ${exitCode ?? (command || directory)}`.trimEnd();

@@ -1,7 +1,7 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { type Command, InvalidArgumentError } from "commander";
 import {
-  Profile,
+  type Profile,
   ProfileSchema,
   SessionSchema,
   type Theme,
@@ -28,6 +28,9 @@ interface NewOptions extends JsonOption, ReasonOption {
   readonly profile?: Profile;
   readonly provider?: string;
   readonly prompt?: string;
+  readonly skill?: string;
+  readonly worktree?: string;
+  readonly base?: string;
   readonly project?: string;
   readonly cwd?: string;
   readonly cols?: number;
@@ -45,7 +48,13 @@ export function addNew(program: Command): void {
     .argument("[command...]", "the program and its arguments (default: your shell)")
     .addOption(enumOption("--profile <profile>", "the kind of session", ProfileSchema))
     .option("--provider <name>", "the agent to run; implies --profile agent")
-    .option("--prompt <text>", "the agent's first prompt; implies --profile agent")
+    .option(
+      "--prompt <text>",
+      "the agent's first prompt, its goal, or its skill's arguments; implies an agent",
+    )
+    .option("--skill <name>", "the skill to run; implies --profile skill")
+    .option("--worktree <branch>", "start in this branch's worktree, which is made if need be")
+    .option("--base <ref>", "with --worktree: where a new branch starts")
     .option("--cwd <dir>", "the working directory, inside a known project (default: this one)")
     .option("--project <project>", "start in this project, by id or path; --cwd is then relative to its root")
     .option("--cols <n>", `the width (default: ${DEFAULT_COLS})`, integer())
@@ -61,6 +70,8 @@ export function addNew(program: Command): void {
         "troupe new",
         "troupe new --name tests --cols 80 -- npm test",
         "troupe new -- sh -c 'make && make check'",
+        'troupe new --provider codex --worktree fix-login --prompt "Fix the login test"',
+        'troupe new --profile goal --prompt "The build passes"',
       ),
     )
     .action(async (command: string[], { json, project, cwd, ...options }: NewOptions) => {
@@ -69,7 +80,6 @@ export function addNew(program: Command): void {
         ...options,
         ...(await place(client, project, cwd)),
         command,
-        profile: options.profile ?? (options.provider || options.prompt ? Profile.AGENT : undefined),
         environment: isRemote() ? undefined : ownEnvironment(),
       });
       await (json ? printJson(SessionSchema, session) : printLines([session.id]));
@@ -77,7 +87,7 @@ export function addNew(program: Command): void {
 }
 
 /** Where the session starts. Standing in a project vouches for it; naming some other directory does not. */
-async function place(
+export async function place(
   client: TroupeClient,
   project: string | undefined,
   directory: string | undefined,

@@ -19,12 +19,18 @@ export function addRestart(program: Command): void {
     .description("run a session's program again, and print the new id")
     .addArgument(sessionArgument())
     .addOption(reasonOption())
+    .option("--resume", "resume the agent's conversation")
     .addOption(jsonOption())
-    .addHelpText("after", examples("id=$(troupe restart $id)"))
-    .action(async (sessionId: string, { reason, json }: JsonOption & ReasonOption) => {
-      const { sessions } = await connect();
-      const request = { sessionId, reason, environment: isRemote() ? undefined : ownEnvironment() };
-      const session = (await retry(() => sessions.restartSession(request))).session as Session;
-      await (json ? printJson(SessionSchema, session) : printLines([session.id]));
-    });
+    .addHelpText("after", examples("id=$(troupe restart $id)", "troupe restart $id --resume"))
+    .action(
+      async (
+        sessionId: string,
+        { reason, resume, json }: JsonOption & ReasonOption & { resume?: boolean },
+      ) => {
+        const { sessions } = await connect();
+        const request = { sessionId, reason, resume, environment: isRemote() ? undefined : ownEnvironment() };
+        const session = (await retry(() => sessions.restartSession(request))).session as Session;
+        await (json ? printJson(SessionSchema, session) : printLines([session.id]));
+      },
+    );
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { ProfileSchema, type Session, SessionSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { enumName, examples, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
 import { connect } from "../connection.js";
-import { describeCommand, describeState, describeTime } from "../describe.js";
+import { describeCommand, describeState, describeTime, describeTurn } from "../describe.js";
 import { printJson, printTable } from "../print.js";
 
 export function addShow(program: Command): void {
@@ -28,6 +28,12 @@ function toRows(session: Session): string[][] {
     Failure: session.failure,
     Command: describeCommand(session),
     Profile: enumName(ProfileSchema, session.profile),
+    Provider: session.provider,
+    Goal: session.goal,
+    Skill: `${session.skill} ${session.skillArguments}`.trim(),
+    "Agent says": session.agent?.message ?? "",
+    Turn: session.agent ? describeTurn(session.agent) : "",
+    Resumable: session.resumable ? "yes" : "",
     Pid: session.pid ? String(session.pid) : "",
     Size: `${session.cols}x${session.rows}`,
     Project: session.projectId,

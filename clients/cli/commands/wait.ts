@@ -1,14 +1,15 @@
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { refusal } from "../../../proto/errors.js";
+import { AgentStateSchema } from "../../../proto/gen/troupe/v1/agent_pb.js";
 import { ErrorReason } from "../../../proto/gen/troupe/v1/errors_pb.js";
-import { type SessionState, SessionStateSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
+import { SessionStateSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { type WaitRequest, WaitResponseSchema } from "../../../proto/gen/troupe/v1/session_service_pb.js";
 import { retry } from "../../sdk/retry.js";
 import { resolveSessionId } from "../../sdk/sessions.js";
 import {
-  enumOption,
+  enumName,
   examples,
   integer,
   type JsonOption,
@@ -26,9 +27,29 @@ interface WaitOptions extends JsonOption {
   readonly since?: bigint;
   readonly idle?: number;
   readonly exit?: boolean;
-  readonly state?: SessionState;
+  readonly state?: WaitRequest["condition"];
   /** In milliseconds. */
   readonly timeout?: number;
+}
+
+/** A session has started by the time that its id is known, so "starting" is its agent's. */
+const STATES: ReadonlyMap<string, WaitRequest["condition"]> = new Map(
+  (
+    [
+      ["state", SessionStateSchema],
+      ["agentState", AgentStateSchema],
+    ] as const
+  ).flatMap(([kind, schema]) =>
+    schema.values
+      .slice(1)
+      .map(({ number }) => [enumName(schema, number), { case: kind, value: number }] as const),
+  ),
+);
+
+function parseState(text: string): WaitRequest["condition"] {
+  const condition = STATES.get(text.toLowerCase());
+  if (!condition) throw new InvalidArgumentError(`It must be one of ${[...STATES.keys()].join(", ")}.`);
+  return condition;
 }
 
 export function addWait(program: Command): void {
@@ -44,7 +65,11 @@ export function addWait(program: Command): void {
     .option("--since <offset>", 'with --output: match from here, such as the offset of "send --json"', offset)
     .option("--idle <ms>", "the program has written nothing for this long", integer())
     .option("--exit", "the session has ended")
-    .addOption(enumOption("--state <state>", "the session is in this state", SessionStateSchema))
+    .option(
+      "--state <state>",
+      `the session or its agent is in this state: ${[...STATES.keys()].join(", ")}`,
+      parseState,
+    )
     .option("--timeout <seconds>", "give up after this long (default: never)", seconds)
     .addOption(jsonOption())
     .addHelpText(
@@ -52,6 +77,7 @@ export function addWait(program: Command): void {
       examples(
         "troupe wait $id --text 'listening on \\d+' --timeout 30",
         "troupe wait $id --idle 500",
+        "troupe wait $id --state blocked",
         "troupe wait $id --exit",
       ),
     )
@@ -88,6 +114,6 @@ function conditionsOf({ text, output, idle, exit, state }: WaitOptions): WaitReq
   if (output !== undefined) conditions.push({ case: "output", value: output });
   if (idle !== undefined) conditions.push({ case: "idle", value: durationFromMs(idle) });
   if (exit) conditions.push({ case: "exit", value: true });
-  if (state !== undefined) conditions.push({ case: "state", value: state });
+  if (state !== undefined) conditions.push(state);
   return conditions;
 }
