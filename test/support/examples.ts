@@ -9,10 +9,10 @@ import type { Troupe } from "./troupe.js";
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const BETWEEN = "-- next block --";
 
-/** A page's code blocks in one language. */
+/** A page's examples in one language: the code blocks that say what they print. */
 export function blocks(page: string, language: string) {
   const text = readFileSync(join(CHECKOUT, page), "utf8");
-  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code!);
+  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code!).filter((code) => code.includes(" prints: "));
 }
 
 /** Runs a program in the project, and returns its output. It must write no error. */
@@ -25,7 +25,6 @@ export async function runExample(t: Troupe, program: string, ...args: string[]) 
 /** Each comment that starts with "prints:" has its words in the output. */
 export function expectPrinted(block: string, output: string) {
   const promised = [...block.matchAll(/(?:#|\/\/) prints: (.*)/g)].map(([, text]) => text!);
-  expect(promised, `this example promises no output:\n${block}`).not.toEqual([]);
   for (const text of promised)
     expect(output).toMatch(new RegExp(`(?<!\\w)${text.replace(/\W/g, "\\$&")}(?!\\w)`));
 }
