@@ -28,6 +28,8 @@ export interface Deed {
   readonly startOffset?: number;
   /** Absent means what `directory` had checked out at that time. */
   readonly head?: Head;
+  /** When the session's last command or turn ended. */
+  readonly quietSince?: number;
 }
 
 /** A change to a session. */
@@ -73,10 +75,21 @@ export class Ledger {
   }
 
   /** Call it inside `write`. */
-  add({ kind, cause, text, sessionId, projectId, directory, time, startOffset, head }: Deed): void {
+  add({
+    kind,
+    cause,
+    text,
+    sessionId,
+    projectId,
+    directory,
+    time,
+    startOffset,
+    head,
+    quietSince,
+  }: Deed): void {
     const runs = startOffset !== undefined;
     this.store.add({
-      ...(head ?? this.heads.at(directory, time)),
+      ...(head ?? this.heads.at(directory, time, quietSince)),
       kind,
       author: cause?.author ?? "",
       client: cause?.client ?? "",

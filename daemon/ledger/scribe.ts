@@ -21,6 +21,8 @@ const START: Progress = { offset: 0, retained_from: 0, done: 0 };
  */
 export class Scribe {
   private readonly progress: Map<string, Progress>;
+  /** The time of each session's last event. */
+  private readonly lastTimes: WeakMap<Session, number> = new WeakMap();
   /** The latest reading of each session that is being read. */
   private readonly readings: Map<string, { readonly done: Promise<void>; begun: boolean }> = new Map();
 
@@ -32,6 +34,7 @@ export class Scribe {
   ) {
     this.progress = ledger.store.allProgress();
     sessions.changes.listen((record) => this.notice(record), lifetime);
+    sessions.submitting.listen(({ session }) => void ledger.heads.glance(session.currentDirectory), lifetime);
     sessions.beforeRemoval = (record) => this.read(record);
     for (const record of sessions.list()) if (record.ended) this.notice(record);
   }
@@ -119,8 +122,10 @@ export class Scribe {
       sessionId: session.id,
       projectId: session.projectId,
       time: at,
+      quietSince: this.lastTimes.get(session),
       startOffset: Number(nextOffset),
     };
+    this.lastTimes.set(session, at);
     if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
       const { cause, command, directory } = kind.value;
       end(Outcome.CUT_SHORT);

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { branchInRebase, gitFolderAt, readNote } from "./git-folder.js";
 
 const MAX_REMEMBERED: number = 1000;
+const MAX_SIGHTINGS: number = 16;
 const COMMIT: RegExp = /^[0-9a-f]{40,64}$/;
 
 /** Where in a repository something happened. What is not known is empty. */
@@ -13,30 +14,53 @@ export interface Head {
 }
 
 interface Sighting extends Head {
-  /** It held from this time until it was seen. */
+  /** When Git last wrote the files that it was read from. */
   readonly since: number;
 }
 
+/** With when it was last seen. */
+type Span = Sighting & { readonly until: number };
+
 /** Tells what a worktree had checked out a moment ago. It reads Git's files, since it is asked at every command. */
 export class Heads {
-  private readonly last: Map<string, Sighting> = new Map();
+  /** Each worktree's latest different sightings, oldest first. */
+  private readonly seen: Map<string, Span[]> = new Map();
 
-  /** A command may have moved HEAD already, as `git commit` does. Then the last sighting stands in. */
-  at(directory: string, time: number): Head {
-    for (let worktree = directory; ; worktree = dirname(worktree)) {
-      const gitFolder = gitFolderAt(worktree);
-      if (gitFolder) return this.inWorktree(worktree, gitFolder, time);
-      if (worktree === dirname(worktree)) return { worktree: "", branch: "", head: "" };
-    }
+  /**
+   * A command may have moved HEAD by now, as `git commit` does. An earlier sighting
+   * then stands in, if it was made after the command before, which ended at `quietSince`.
+   */
+  at(directory: string, time: number, quietSince: number = 0): Head {
+    const spans = this.glance(directory);
+    const then = spans.findLast(({ since }) => since <= time);
+    const holds = then !== undefined && then.until >= quietSince;
+    return {
+      worktree: spans[0]?.worktree ?? "",
+      branch: holds ? then.branch : "",
+      head: holds ? then.head : "",
+    };
   }
 
-  private inWorktree(worktree: string, gitFolder: string, time: number): Head {
-    const before = this.last.get(worktree);
-    const now = look(worktree, gitFolder, before);
-    if (this.last.size >= MAX_REMEMBERED) this.last.clear();
-    this.last.set(worktree, now);
-    const { branch = "", head = "" } = [now, before].find((seen) => seen && seen.since <= time) ?? {};
-    return { worktree, branch, head };
+  /** Notes what the worktree around `directory` has checked out now. */
+  glance(directory: string): readonly Span[] {
+    let worktree = directory;
+    let gitFolder = gitFolderAt(worktree);
+    while (!gitFolder && worktree !== dirname(worktree)) {
+      worktree = dirname(worktree);
+      gitFolder = gitFolderAt(worktree);
+    }
+    if (!gitFolder) return [];
+    const earlier = this.seen.get(worktree) ?? [];
+    const last = earlier.at(-1);
+    const now = look(worktree, gitFolder, last);
+    const unchanged = last?.since === now.since && last.head === now.head && last.branch === now.branch;
+    const spans = [
+      ...earlier.slice(1 - MAX_SIGHTINGS, unchanged ? -1 : undefined),
+      { ...now, until: Date.now() },
+    ];
+    if (this.seen.size >= MAX_REMEMBERED) this.seen.clear();
+    this.seen.set(worktree, spans);
+    return spans;
   }
 }
 

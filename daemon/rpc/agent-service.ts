@@ -28,7 +28,7 @@ export function agentRoutes(
     const { id, profile } = record.session;
     if (profile === Profile.TERMINAL)
       throw refusal(ErrorReason.NOT_AN_AGENT, `session ${id} is a terminal, not an agent`);
-    record.request({ type: "session.input" });
+    sessions.admitInput(record, true);
     return record;
   }
 

@@ -16,6 +16,8 @@ import type { Sessions } from "../sessions/sessions.js";
 import type { Tabs } from "../tabs/tabs.js";
 import { checkSequence } from "./validate.js";
 
+const CR: number = 0x0d;
+
 type Relayed = MessageInitShape<typeof RelayedSchema>;
 
 /** Joins a viewer to the host. Its input passes the session's actor, and its pastes their tab's. */
@@ -38,13 +40,14 @@ export async function* attach(
   start.sessionId = record.session.id;
   fit(start.viewport, caller);
   const host = await sessions.link.host();
-  yield* host.attach(relay(start, rest, record, tabs, caller), { signal: call.signal });
+  yield* host.attach(relay(start, rest, record, sessions, tabs, caller), { signal: call.signal });
 }
 
 async function* relay(
   start: AttachStart,
   requests: AsyncIterator<AttachRequest>,
   record: SessionRecord,
+  sessions: Sessions,
   tabs: Tabs,
   caller: Caller,
 ): AsyncGenerator<Relayed> {
@@ -54,12 +57,12 @@ async function* relay(
     let relayed: Relayed = { request };
     if (request.kind.case === "viewport") fit(request.kind.value, caller);
     if (request.kind.case === "input") {
-      const { sequence, attemptId } = request.kind.value;
+      const { sequence, attemptId, data } = request.kind.value;
       checkSequence(start.clientId, sequence);
       try {
         requireWriting(caller);
         if (attemptId) await tabs.admitPaste({ tabId: start.tabId, attemptId, sessionId: start.sessionId });
-        record.request({ type: "session.input" });
+        sessions.admitInput(record, data.includes(CR));
       } catch (error) {
         relayed = { refusal: { sequence, reason: errorReason(error), message: errorMessage(error) } };
       }

@@ -16,6 +16,7 @@ import { attach } from "./attach.js";
 import { countSequences } from "./count-sequences.js";
 import { checkDuration, checkEnum, checkName, checkSequence, checkSize } from "./validate.js";
 
+const CR: number = 0x0d;
 /** Longer than a timer can run, and than anyone means by idle. */
 const MAX_IDLE_MS: number = 7 * 24 * 3_600_000;
 
@@ -68,7 +69,8 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
 
     sendInput: async (request, call) => {
       checkSequence(request.clientId, request.sequence);
-      sessions.find(request.sessionId).request({ type: "session.input" });
+      const { enter, keys, data } = request;
+      sessions.admitInput(sessions.find(request.sessionId), enter || keys.length > 0 || data.includes(CR));
       return (await host()).sendInput(
         { request: whole(request), cause: causeOf(callerOf(call), request) },
         { signal: call.signal },

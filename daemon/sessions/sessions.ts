@@ -22,6 +22,8 @@ const REPLACE_AFTER_MS: number = 250;
 export class Sessions {
   /** Notified with each session that is added, changed or removed. */
   readonly changes: Changes<SessionRecord> = new Changes();
+  /** Notified just before a session is sent input that may start a command or a turn. */
+  readonly submitting: Changes<SessionRecord> = new Changes();
   hostPid: number = 0;
   /** The host is from another build. */
   hostOutdated: boolean = false;
@@ -64,6 +66,12 @@ export class Sessions {
 
   find(idOrPrefix: string): SessionRecord {
     return findById(this.records, idOrPrefix, "session", ErrorReason.SESSION_NOT_FOUND);
+  }
+
+  /** Puts input to a session's actor, and throws if it is refused. `submits` if it may hold an Enter. */
+  admitInput(record: SessionRecord, submits: boolean): void {
+    record.request({ type: "session.input" });
+    if (submits) this.submitting.notify(record);
   }
 
   /** Brings a session's description up to date with all its output so far. */

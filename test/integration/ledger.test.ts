@@ -71,7 +71,6 @@ test("a command that moves HEAD has the commit and branch that it started on", a
     "git switch --quiet -c topic",
     "git switch --quiet main",
   ]) {
-    await commands(id);
     await run(id, line);
   }
   const seen = (await commands(id)).map(({ branch, commit }) => [branch, commit]);
