@@ -167,10 +167,10 @@ export class Screen {
     }
   }
 
-  private *apply({ kind }: Entry): Generator<void, void> {
+  private *apply({ kind, next }: Entry): Generator<void, void> {
     if (kind.case === "resize") yield* this.emulator.resizeInSteps(kind.value.cols, kind.value.rows);
     else if (kind.case === "clear") this.emulator.clear(kind.value);
-    else if (kind.case === "mark") this.emulator.mark(kind.value.kind);
+    else if (kind.case === "mark") this.emulator.mark(kind.value.kind, next);
     yield;
   }
 

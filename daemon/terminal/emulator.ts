@@ -3,7 +3,7 @@
 
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import type { Terminal } from "@xterm/headless";
-import { ClearScope, type MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { type Colors, colorCommand, installColors } from "./colors.js";
@@ -14,6 +14,7 @@ import { installLinks } from "./links.js";
 import { PromptFollower } from "./prompt.js";
 import { installQueries } from "./queries.js";
 import { installReflow } from "./reflow.js";
+import { installLabels, labelCommand } from "./row-labels.js";
 import { installSavedCursors, type SavedCursors } from "./saved-cursor.js";
 import { Scrollback } from "./scrollback.js";
 import { themeColor } from "./theme.js";
@@ -70,8 +71,8 @@ export interface Emulator<T extends XTerminal = Terminal> {
   resizeInSteps(cols: number, rows: number): Generator<void, void>;
   /** Erases the normal buffer, without disturbing a sequence or character that has not ended. */
   clear(scope: ClearScope): void;
-  /** Takes a shell's mark, at its place in the output. A resize needs to know of a prompt. */
-  mark(kind: MarkKind): void;
+  /** Takes a shell's mark, at its place in the output. A command's row is labelled with where its mark ends. */
+  mark(kind: MarkKind, nextOffset?: number): void;
   /** Disposes of the terminal too. */
   dispose(): void;
 }
@@ -113,6 +114,7 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
 
   const scrollback = new Scrollback(core);
   installCorrections(core, () => scrollback.clear());
+  installLabels(core);
   installLinks(core);
   installQueries(core, theme, reply);
   boundTitles(core);
@@ -189,7 +191,10 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
       prompt.current &&= { kind: prompt.current.kind, row: 0 };
       core.redraw();
     },
-    mark: (kind) => prompt.mark(kind),
+    mark(kind, nextOffset): void {
+      if (kind === MarkKind.OUTPUT && nextOffset) labelCommand(core, prompt.current, nextOffset);
+      prompt.mark(kind);
+    },
     dispose: () => terminal.dispose(),
   };
 }

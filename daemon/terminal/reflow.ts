@@ -3,6 +3,7 @@
 
 import { finish } from "./finish.js";
 import type { PromptFollower } from "./prompt.js";
+import { labelOf, setLabel } from "./row-labels.js";
 import { RowSupply, rowsOf, setRows, usedLength, wrappedLength } from "./rows.js";
 import type { SavedCursors } from "./saved-cursor.js";
 import {
@@ -163,6 +164,7 @@ function* rewrap(old: Line[], supply: RowSupply, points: Point[], room: number):
         const line = supply.row();
         copyCells(joined, from, line, 0, (breaks[index + 1] ?? joined.length) - from);
         line.isWrapped = index > 0 || first.isWrapped;
+        if (index === 0) setLabel(line, old.slice(start, end).map(labelOf).findLast(Boolean));
         if (reversed.push(line) % ROWS_PER_STEP === 0) yield;
       }
     }

@@ -44,13 +44,13 @@ export function createReplica(emulator: AnyEmulator): Replica {
   let snapshotOffset: bigint | undefined;
   let staged: Staged | undefined;
 
-  const apply = ({ kind }: Event, replay: boolean): void => {
+  const apply = ({ kind, nextOffset }: Event, replay: boolean): void => {
     emulator.parts.replaying = replay;
     try {
       if (kind.case === "output") emulator.write(kind.value);
       else if (kind.case === "resize") emulator.resize(kind.value.cols, kind.value.rows);
       else if (kind.case === "clear") emulator.clear(kind.value);
-      else if (kind.case === "mark") emulator.mark(kind.value.kind);
+      else if (kind.case === "mark") emulator.mark(kind.value.kind, Number(nextOffset));
     } finally {
       emulator.parts.replaying = false;
     }

@@ -3,6 +3,7 @@
 import { MAX_CELL_TEXT } from "./corrections.js";
 import { damaged } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
+import { labelOf, MAX_LABEL_LENGTH, setLabel } from "./row-labels.js";
 import { type RowSupply, usedLength } from "./rows.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, PLAIN, type Style, styleOf } from "./style.js";
 import {
@@ -32,6 +33,7 @@ const BACKGROUND: number = 8;
 const UNDERLINE_COLOR: number = 9;
 const FLAGS: number = 10;
 const LINK: number = 11;
+const LABEL: number = 12;
 const FIRST_CODE_POINT: number = 32;
 const MAX_CODE_POINT: number = 0x10_ffff;
 /** A shorter run takes no more room when it is written out. */
@@ -54,8 +56,13 @@ export class RowWriter {
   add(line: Line): void {
     const words = wordsOf(line);
     const end = usedLength(line) * CELL_WORDS;
-    const room = line.length * MAX_CELL_BYTES;
+    const room = line.length * MAX_CELL_BYTES + MAX_LABEL_LENGTH + 2;
     this.reserve(room);
+    const label = labelOf(line);
+    if (label) {
+      this.number(LABEL);
+      this.text(label);
+    }
     let fg = -1;
     let bg = -1;
     let extended: Extended | undefined;
@@ -215,6 +222,10 @@ export function readRows(bytes: Uint8Array, count: number, supply: RowSupply, pe
         for (let times = number(line.length); times > 0; times--) put(EMPTY);
       } else if (operation === SWITCH_WIDTH) {
         width = 3 - width;
+      } else if (operation === LABEL) {
+        const label = text(MAX_LABEL_LENGTH);
+        if (!/^\d+$/.test(label)) throw damaged("a row's label is not an offset");
+        setLabel(line, label);
       } else if (operation === CELL) {
         const cellWidth = number(2) << WIDTH_SHIFT;
         const cell = text(MAX_CELL_TEXT);

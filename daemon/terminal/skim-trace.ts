@@ -4,6 +4,7 @@
 // - enough rows scroll after it to push every older row out of the scrollback;
 // - nothing scrolls at all, and every cell that is written at all is written after it.
 
+import { labelOf } from "./row-labels.js";
 import { BEL, ESC, type Finding, Scanner, SETTING, type Settings } from "./skim-scanner.js";
 import type { Core } from "./xterm-internals.js";
 
@@ -238,6 +239,8 @@ class Trace {
     let stop = this.stops.length - 1;
     for (let row = 0; row < this.rows && stop > 0; row++) {
       const line = lines.get(ybase + row);
+      // An erase takes the row's label, and writing over it does not.
+      if (labelOf(line) && written[row * (cols + 1)] !== NEVER) return 0;
       let wide = this.wide[row] === 1;
       let cells = 0;
       for (let col = 0; col <= cols; col++) {

@@ -41,6 +41,7 @@ export interface Line {
   getTrimmedLength(): number;
   translateToString(trimRight: boolean, start?: number, end?: number): string;
   addCodepointToCell(col: number, code: number, width: number): void;
+  replaceCells(start: number, end: number, fill: unknown, selective?: boolean): void;
 }
 
 export interface Lines {

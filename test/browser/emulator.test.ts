@@ -59,7 +59,7 @@ function show(host, rest: ReturnType<typeof batches> = []) {
       for (const step of rest) {
         if (step instanceof Uint8Array) emulator.write(step);
         else if ("clear" in step) emulator.clear(step.clear);
-        else if ("mark" in step) emulator.mark(step.mark);
+        else if ("mark" in step) emulator.mark(step.mark, 7);
         else emulator.resize(step.cols, step.rows);
       }
       return dumpTerminal(emulator);

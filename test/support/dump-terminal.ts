@@ -80,5 +80,9 @@ export function dumpTerminal(emulator: AnyEmulator) {
       ? [prompt.kind, prompt.row, !!prompt.grown, `${prompt.textCursor?.row},${prompt.textCursor?.col}`]
       : null,
     unhandled: [...emulator.unhandled],
+    labels: Array.from(
+      { length: normal.length },
+      (_, row) => (normal.getLine(row) as any)._line._combined[-1] ?? "",
+    ).join(),
   };
 }

@@ -98,11 +98,13 @@ export function batches(all: Step[]): (Buffer | Exclude<Step, number>)[] {
   return result.map((batch) => (Array.isArray(batch) ? Buffer.from(batch) : batch));
 }
 
-export function play(emulator: AnyEmulator, all: Step[]): void {
+/** Without the offset of the first step, every command gets the same label. */
+export function play(emulator: AnyEmulator, all: Step[], offset?: number): void {
   for (const batch of batches(all)) {
+    offset &&= offset + (batch instanceof Uint8Array ? batch.length : 1);
     if (batch instanceof Uint8Array) emulator.write(batch);
     else if ("clear" in batch) emulator.clear(batch.clear);
-    else if ("mark" in batch) emulator.mark(batch.mark);
+    else if ("mark" in batch) emulator.mark(batch.mark, offset ?? 7);
     else emulator.resize(batch.cols, batch.rows);
   }
 }

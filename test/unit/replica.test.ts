@@ -52,7 +52,7 @@ test("a viewer that attaches at any byte ends as the host does, whenever its his
       const host = hostEmulator(cols, rows);
       play(host, stream.slice(0, cut));
       const { viewer, replica, sendHistory } = attach(host);
-      play(host, stream.slice(cut));
+      play(host, stream.slice(cut), 100);
       for (const step of batches(stream.slice(cut, arrival))) replica.event(eventAt(replica.offset, step));
       expect(sendHistory()).toBe(true);
       replica.applyHistory();

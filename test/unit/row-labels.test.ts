@@ -1,0 +1,69 @@
+import { expect, test } from "vitest";
+import { finish } from "../../daemon/terminal/finish.js";
+import { commandRows } from "../../daemon/terminal/row-labels.js";
+import { writeBacklog } from "../../daemon/terminal/skim.js";
+import { captureHistory, captureState, restore } from "../../daemon/terminal/snapshot.js";
+import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { hostEmulator, type TestEmulator } from "../support/terminals.js";
+
+function run(emulator: TestEmulator, offset: number, line: string, output = "") {
+  emulator.mark(MarkKind.PROMPT);
+  emulator.send("$ ");
+  emulator.mark(MarkKind.COMMAND);
+  emulator.send(`${line}\r\n`);
+  emulator.mark(MarkKind.OUTPUT, offset);
+  emulator.send(output);
+}
+
+/** Each label, with its row's text. */
+const labelled = (emulator: TestEmulator) =>
+  commandRows(emulator, 0, Number.POSITIVE_INFINITY).map(
+    ({ row, offset }) => `${offset} ${emulator.terminal.buffer.active.getLine(row)!.translateToString(true)}`,
+  );
+
+test("a label stays with its prompt through scrolling, wrapping and a snapshot", () => {
+  const emulator = hostEmulator(20, 4);
+  run(emulator, 10, "echo 0123456789abcdefghij", "0123456789abcdefghij\r\n");
+  run(emulator, 2 ** 53 - 1, "true");
+  run(emulator, 30, "seq 9", "n\r\n".repeat(9));
+  const rest = ["9007199254740991 $ true", "30 $ seq 9"];
+  expect(labelled(emulator)).toEqual(["10 $ echo 0123456789abc", ...rest]);
+  emulator.resize(8, 4);
+  expect(labelled(emulator)).toEqual(["10 $ echo 0", ...rest]);
+  const copy = hostEmulator();
+  restore(copy, captureState(emulator), [...captureHistory(emulator)]);
+  copy.resize(40, 9);
+  expect(labelled(copy)).toEqual(["10 $ echo 0123456789abcdefghij", ...rest]);
+});
+
+test.each(["\x1b[2J", "\x1b[H\x1b[J", "\x1b[H\x1b[K", "\x1bc", "\r\n".repeat(20)])("%j drops it", (bytes) => {
+  const emulator = hostEmulator(20, 4, 5);
+  run(emulator, 10, "x", bytes);
+  expect(labelled(emulator)).toEqual([]);
+});
+
+test("a clear drops it, and the alternate screen only hides it", () => {
+  const emulator = hostEmulator();
+  run(emulator, 10, "vim", "\x1b[?1049h\x1b[2J");
+  expect(labelled(emulator)).toEqual([]);
+  emulator.send("\x1b[?1049l");
+  expect(labelled(emulator)).toEqual(["10 $ vim"]);
+  emulator.clear(ClearScope.ALL);
+  expect(labelled(emulator)).toEqual([]);
+});
+
+test("a command with no prompt in sight is labelled above its output", () => {
+  const emulator = hostEmulator(20, 4);
+  run(emulator, 10, "a\r\nb\r\nc\r\nd\r\ne");
+  emulator.mark(MarkKind.OUTPUT, 20);
+  emulator.send("out\r\n");
+  emulator.mark(MarkKind.OUTPUT, 30);
+  expect(labelled(emulator)).toEqual(["10 e", "30 out"]);
+});
+
+test("skimming a flood does not skip the erase that drops a label", () => {
+  const emulator = hostEmulator(20, 4);
+  run(emulator, 10, "x");
+  finish(writeBacklog(emulator, Buffer.from(`\x1b[H\x1b[K\n${`\x1b[H${"y".repeat(20)}\r\n`.repeat(5000)}`)));
+  expect(labelled(emulator)).toEqual([]);
+});
