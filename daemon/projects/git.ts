@@ -1,8 +1,7 @@
 // Which repository, worktrees and branch a directory has. These run in the daemon itself, so they ask git little.
-import { watch } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { branchInRebase, gitFolderAround, gitFolderAt, readNote } from "./git-folder.js";
+import { branchInRebase, gitFolderAt, readNote } from "./git-folder.js";
 import { Git } from "./run-git.js";
 
 /** The reason that a worktree is locked with until it is whole. */
@@ -73,26 +72,4 @@ export async function branchIn(gitFolder: string): Promise<string> {
   // With the reftable format, this file is a placeholder.
   if (branch === ".invalid") return ask(gitFolder, "branch", "--show-current");
   return branch ?? branchInRebase(gitFolder);
-}
-
-/** The branch checked out in `directory`, or "" if there is none. */
-export async function branchOf(directory: string): Promise<string> {
-  const gitFolder = gitFolderAround(directory);
-  return gitFolder ? branchIn(gitFolder) : "";
-}
-
-/** Reports the branch of `directory` now, and whenever it may have changed, until `signal` is aborted. */
-export function followBranch(directory: string, report: (branch: string) => void, signal: AbortSignal): void {
-  const look = (): void => void branchOf(directory).then((branch) => signal.aborted || report(branch));
-  const gitFolder = gitFolderAround(directory);
-  try {
-    if (gitFolder)
-      watch(gitFolder, { persistent: false, signal }, (_event, name) => name === "HEAD" && look()).on(
-        "error",
-        look,
-      );
-  } catch {
-    // The system has no watches left. The caller still gets the branch as it is now.
-  }
-  look();
 }

@@ -14,11 +14,11 @@ import {
   sessionMachine,
 } from "../actors/session.js";
 import { Changes } from "../changes.js";
-import { branchOf } from "../projects/git.js";
+import { followBranch } from "../projects/follow-branch.js";
 import type { Variables } from "../projects/projects.js";
 import { agentFact } from "./agent-fact.js";
 
-/** After a prompt, the branch is looked up once this has passed, so a burst of commands costs one git call. */
+/** After a prompt, the branch is looked up once this has passed, so a burst of commands costs one look. */
 const BRANCH_DELAY_MS: number = 200;
 
 const STATE_VALUES: ReadonlyMap<SessionState, StateValue> = new Map([
@@ -53,6 +53,7 @@ export class SessionRecord {
   private revision: bigint = -1n;
   private prompts: number | undefined;
   private branchTimer: NodeJS.Timeout | undefined;
+  private branchWatch: AbortController | undefined;
 
   constructor(
     /** Updated in place. */
@@ -137,6 +138,7 @@ export class SessionRecord {
     if (fact) this.send(fact);
     else this.announce(false);
     if (status.prompts !== this.prompts) this.lookUpBranch(this.prompts === undefined ? 0 : BRANCH_DELAY_MS);
+    if (this.ended) this.branchWatch?.abort();
     this.prompts = status.prompts;
   }
 
@@ -174,15 +176,20 @@ export class SessionRecord {
     this.changes.notify();
   }
 
+  /** Then follows it, for programs that show no prompt. An ended session gets that one look. */
   private lookUpBranch(delayMs: number): void {
-    this.branchTimer ??= setTimeout(async () => {
+    this.branchTimer ??= setTimeout(() => {
       this.branchTimer = undefined;
-      const directory = this.session.currentDirectory;
-      const branch = await branchOf(directory);
-      if (this.removed || branch === this.session.branch || directory !== this.session.currentDirectory)
-        return;
-      this.session.branch = branch;
-      this.announce(true);
+      this.branchWatch?.abort();
+      const watch = new AbortController();
+      this.branchWatch = watch;
+      const take = (branch: string): void => {
+        if (this.ended) watch.abort();
+        if (this.removed || branch === this.session.branch) return;
+        this.session.branch = branch;
+        this.announce(true);
+      };
+      followBranch(this.session.currentDirectory, take, watch.signal);
     }, delayMs).unref();
   }
 }

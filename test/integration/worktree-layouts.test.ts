@@ -155,3 +155,19 @@ test("a session's branch follows a switch", async () => {
   await t.send(id, "git switch -c second\r");
   await expect.poll(async () => (await t.session(id)).branch).toBe("second");
 });
+
+test("so does that of a program with no prompt, until it ends", async () => {
+  const tree = await (await newRepo(t)).add("first");
+  const [ending, staying] = [
+    await t.script("read", { cwd: tree.path }),
+    await t.script("read", { cwd: tree.path }),
+  ];
+  const branches = () => Promise.all([ending, staying].map(async (id) => (await t.session(id)).branch));
+  await expect.poll(branches).toEqual(["first", "first"]);
+  tree.git("switch", "--create", "second");
+  await expect.poll(branches).toEqual(["second", "second"]);
+  await t.send(ending, "\r");
+  await t.waitExit(ending);
+  tree.git("switch", "--create", "third");
+  await expect.poll(branches).toEqual(["second", "third"]);
+});
