@@ -5,7 +5,7 @@ import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import type { Log } from "../log.js";
-import { type Head, Heads } from "../projects/heads.js";
+import { type Head, headAround } from "../projects/heads.js";
 import type { LedgerStore } from "../store/ledger.js";
 
 const RETENTION_MS: number = 365 * 24 * 3_600_000;
@@ -26,10 +26,8 @@ export interface Deed {
   readonly time: number;
   /** Set for a command or a turn, which runs until it is ended. Anything else has succeeded by now. */
   readonly startOffset?: number;
-  /** Absent means what `directory` had checked out at that time. */
+  /** Absent means what `directory` has checked out now. */
   readonly head?: Head;
-  /** When the session's last command or turn ended. */
-  readonly quietSince?: number;
 }
 
 /** A change to a session. */
@@ -49,7 +47,6 @@ export function ofSession(
 /** Writes the audit trail, and keeps it within its retention. */
 export class Ledger {
   readonly changes: Changes = new Changes();
-  readonly heads: Heads = new Heads();
 
   constructor(
     readonly store: LedgerStore,
@@ -75,21 +72,10 @@ export class Ledger {
   }
 
   /** Call it inside `write`. */
-  add({
-    kind,
-    cause,
-    text,
-    sessionId,
-    projectId,
-    directory,
-    time,
-    startOffset,
-    head,
-    quietSince,
-  }: Deed): void {
+  add({ kind, cause, text, sessionId, projectId, directory, time, startOffset, head }: Deed): void {
     const runs = startOffset !== undefined;
     this.store.add({
-      ...(head ?? this.heads.at(directory, time, quietSince)),
+      ...(head ?? headAround(directory)),
       kind,
       author: cause?.author ?? "",
       client: cause?.client ?? "",

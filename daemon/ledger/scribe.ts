@@ -7,7 +7,8 @@ import type { Log } from "../log.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
 import type { Ending, Progress } from "../store/ledger.js";
-import type { Ledger } from "./ledger.js";
+import type { Deed, Ledger } from "./ledger.js";
+import { StartingPoints } from "./starting-points.js";
 
 const TURN_OUTCOMES: Partial<Record<TurnOutcome, Outcome>> = {
   [TurnOutcome.COMPLETED]: Outcome.SUCCEEDED,
@@ -21,8 +22,7 @@ const START: Progress = { offset: 0, retained_from: 0, done: 0 };
  */
 export class Scribe {
   private readonly progress: Map<string, Progress>;
-  /** The time of each session's last event. */
-  private readonly lastTimes: WeakMap<Session, number> = new WeakMap();
+  private readonly points: WeakMap<Session, StartingPoints> = new WeakMap();
   /** The latest reading of each session that is being read. */
   private readonly readings: Map<string, { readonly done: Promise<void>; begun: boolean }> = new Map();
 
@@ -34,7 +34,10 @@ export class Scribe {
   ) {
     this.progress = ledger.store.allProgress();
     sessions.changes.listen((record) => this.notice(record), lifetime);
-    sessions.submitting.listen(({ session }) => void ledger.heads.glance(session.currentDirectory), lifetime);
+    sessions.submitting.listen(
+      ({ session }) => this.pointsOf(session).look(session.currentDirectory),
+      lifetime,
+    );
     sessions.beforeRemoval = (record) => this.read(record);
     for (const record of sessions.list()) if (record.ended) this.notice(record);
   }
@@ -109,50 +112,54 @@ export class Scribe {
     }
   }
 
-  private take({ kind, offset, nextOffset, time }: Event, session: Session): void {
-    const at = timestampMs(time as Timestamp);
+  private pointsOf(session: Session): StartingPoints {
+    const points =
+      this.points.get(session) ?? new StartingPoints(timestampMs(session.createTime as Timestamp));
+    this.points.set(session, points);
+    return points;
+  }
+
+  private take({ kind, offset, nextOffset, time: stamp }: Event, session: Session): void {
+    const { id: sessionId, projectId } = session;
+    const time = timestampMs(stamp as Timestamp);
+    const points = this.pointsOf(session);
+    const start = (deed: Pick<Deed, "kind" | "cause" | "text" | "directory">, at: bigint): void =>
+      this.ledger.add({
+        ...deed,
+        sessionId,
+        projectId,
+        time,
+        startOffset: Number(at),
+        head: points.of(deed.directory, time),
+      });
     const end = (outcome: Outcome, exit_code: number | null = null): void =>
-      this.ledger.store.endRunning(session.id, {
+      this.ledger.store.endRunning(sessionId, {
         outcome,
         exit_code,
-        ended_at: at,
+        ended_at: time,
         end_offset: Number(offset),
       });
-    const deed = {
-      sessionId: session.id,
-      projectId: session.projectId,
-      time: at,
-      quietSince: this.lastTimes.get(session),
-      startOffset: Number(nextOffset),
-    };
-    this.lastTimes.set(session, at);
+
     if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
       const { cause, command, directory } = kind.value;
       end(Outcome.CUT_SHORT);
-      this.ledger.add({
-        ...deed,
-        kind: RecordKind.COMMAND,
-        cause,
-        text: command,
-        directory: directory || session.cwd,
-      });
+      start(
+        { kind: RecordKind.COMMAND, cause, text: command, directory: directory || session.cwd },
+        nextOffset,
+      );
     } else if (kind.case === "mark") {
       const { exitCode = 0 } = kind.value;
       end(exitCode === 0 ? Outcome.SUCCEEDED : Outcome.FAILED, exitCode);
     } else if (kind.case === "agent" && kind.value.startsTurn) {
       const { cause, prompt, status } = kind.value;
-      const startOffset = Number(status?.turn?.startOffset ?? nextOffset);
-      this.ledger.add({
-        ...deed,
-        kind: RecordKind.TURN,
-        cause,
-        text: prompt,
-        directory: session.cwd,
-        startOffset,
-      });
+      start(
+        { kind: RecordKind.TURN, cause, text: prompt, directory: session.cwd },
+        status?.turn?.startOffset ?? nextOffset,
+      );
     } else if (kind.case === "agent") {
       end(TURN_OUTCOMES[kind.value.status?.turn?.outcome ?? TurnOutcome.UNSPECIFIED] ?? Outcome.CUT_SHORT);
     }
+    points.ended(time);
   }
 }
 
