@@ -49,7 +49,9 @@ export class SessionRecord {
   retainedFrom: number = 0;
   /** The worktree that was made for it, until the ledger has that. */
   madeWorktree: Worktree | undefined;
-  private readonly actor: Actor<typeof sessionMachine>;
+  private actor: Actor<typeof sessionMachine>;
+  /** What the actor threw on the event that it is being sent. */
+  private fault: { readonly error: unknown } | undefined;
   private revision: bigint = -1n;
   private prompts: number | undefined;
   private branchTimer: NodeJS.Timeout | undefined;
@@ -60,6 +62,12 @@ export class SessionRecord {
     readonly session: Session,
     private readonly effects: RecordEffects,
   ) {
+    this.actor = this.startActor();
+  }
+
+  /** An actor whose action throws is dead, so another takes over from the last state that was reached. */
+  private startActor(): Actor<typeof sessionMachine> {
+    const { session, effects } = this;
     const machine = sessionMachine.provide({
       actions: {
         endProcesses: ({ event }) =>
@@ -75,12 +83,19 @@ export class SessionRecord {
       outcome: hasEnded(session.state) ? outcomeOf(session) : undefined,
     };
     const snapshot = machine.resolveState({ value: STATE_VALUES.get(session.state) as StateValue, context });
-    this.actor = createActor(machine, {
+    const actor = createActor(machine, {
       id: session.id,
       input: context,
       snapshot,
       inspect: effects.inspect,
-    }).start();
+    });
+    actor.subscribe({
+      error: (error) => {
+        this.fault = { error };
+        this.actor = this.startActor();
+      },
+    });
+    return actor.start();
   }
 
   get ended(): boolean {
@@ -151,6 +166,9 @@ export class SessionRecord {
     if (this.removed) return;
     const before = this.actor.getSnapshot();
     this.actor.send(event);
+    const { fault } = this;
+    this.fault = undefined;
+    if (fault) throw fault.error;
     const after = this.actor.getSnapshot();
     if (after === before || event.type === "session.resize") return;
     for (const [state, value] of STATE_VALUES) if (after.matches(value as never)) this.session.state = state;

@@ -164,7 +164,13 @@ export class Sessions {
         this.hostPid = pid;
         // A host that this daemon started is as new as can be, whatever has been built since.
         this.hostOutdated = build !== this.link.build && !this.link.started(pid);
-        for (const status of statuses) this.records.get(status.sessionId)?.follow(status);
+        for (const status of statuses) {
+          try {
+            this.records.get(status.sessionId)?.follow(status);
+          } catch (err) {
+            this.log.error({ sessionId: status.sessionId, err }, "the session's actor failed");
+          }
+        }
         if (this.hostOutdated) void this.replaceHostWhenIdle();
       }
     };

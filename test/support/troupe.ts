@@ -52,6 +52,8 @@ export class Troupe {
   readonly client: TroupeClient;
   /** What `troupe serve --json` printed last. */
   ready!: { url: string; address: string; socket: string; token: string; pid: number };
+  /** The CLI that `start` runs. */
+  build = CLI;
   private exited: Promise<unknown> | undefined;
 
   constructor(private readonly options: TroupeOptions = {}) {
@@ -90,7 +92,13 @@ export class Troupe {
 
   /** Starts the daemon in the project, on the port that it had before, if any. */
   async start() {
-    const args = [CLI, "serve", "--json", ...(this.ready ? [] : ["--port=0"]), ...(this.options.serve ?? [])];
+    const args = [
+      this.build,
+      "serve",
+      "--json",
+      ...(this.ready ? [] : ["--port=0"]),
+      ...(this.options.serve ?? []),
+    ];
     const daemon = spawn(process.execPath, args, {
       cwd: this.project,
       env: this.env,
