@@ -8,7 +8,7 @@ export const MIN_FOLD_ROWS: number = 64;
 /** Long enough that a drag of the window, or a tool that reads on, does not unfold again each time. */
 const FOLD_AFTER_MS: number = 3000;
 /** Only so many screens wait that long with many rows, since the allocator keeps much of a peak. */
-const MAX_LARGE: number = 2;
+const MAX_LARGE: number = 1;
 const LARGE_ROWS: number = 2000;
 
 export const DEFLATE: Packer = {

@@ -2,6 +2,7 @@
 // xterm.js's own run after it.
 
 import { MAX_CURSOR_SHAPE } from "./modes.js";
+import { reuseRows } from "./rows.js";
 import type { Buffer, Core, CursorMove, Line, Params } from "./xterm-internals.js";
 
 /** xterm's largest parameter. */
@@ -33,7 +34,7 @@ export function installCorrections(core: Core, clearScrollback: () => void): voi
   correctPrinting(core);
   correctBufferSwitch(core);
   correctResets(core);
-  boundCellText(core.buffers.normal.lines.get(0));
+  patchRows(core.buffers.normal.lines.get(0));
 }
 
 function correctCounts(core: Core): void {
@@ -188,12 +189,13 @@ function correctResets({ parser, handler, service, options, buffers, screen }: C
   });
 }
 
-const boundedPrototypes: WeakSet<Line> = new WeakSet();
+const patchedPrototypes: WeakSet<Line> = new WeakSet();
 
-function boundCellText(sample: Line): void {
+function patchRows(sample: Line): void {
   const prototype: Line = Object.getPrototypeOf(sample);
-  if (boundedPrototypes.has(prototype)) return;
-  boundedPrototypes.add(prototype);
+  if (patchedPrototypes.has(prototype)) return;
+  patchedPrototypes.add(prototype);
+  reuseRows(prototype);
   const add = prototype.addCodepointToCell;
   prototype.addCodepointToCell = function (col, code, width) {
     if (this.getString(col).length + 2 <= MAX_CELL_TEXT) add.call(this, col, code, width);

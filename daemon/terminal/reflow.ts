@@ -184,7 +184,7 @@ function* join(rows: Line[], supply: RowSupply): Generator<void, { joined: Line;
     const length = next ? wrappedLength(row, next) : Math.min(row.getTrimmedLength(), row.length);
     offsets.push((offsets[i] as number) + length);
   });
-  const joined = supply.row(new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
+  const joined = supply.rowOf(new Uint32Array((offsets[rows.length] as number) * CELL_WORDS));
   for (const [i, row] of rows.entries()) {
     copyCells(row, 0, joined, offsets[i] as number, (offsets[i + 1] as number) - (offsets[i] as number));
     if ((i + 1) % ROWS_PER_STEP === 0) yield;

@@ -4,6 +4,29 @@ import { type Buffer, CELL_WORDS, EMPTY, type Line, setWords, wordsOf } from "./
 
 /** Rows in one allocation, which lives as long as any of them. */
 const BLOCK_ROWS: number = 32;
+/** A scrollback's worth. */
+const MAX_SPARE_ROWS: number = 10_000;
+
+/**
+ * Rows that folding has freed, for any terminal to use again. Left to the collector, they would pile
+ * up to a hundred megabytes or so, which the allocator then keeps.
+ */
+const spareRows: Line[] = [];
+
+/** Takes a row that nothing refers to any more. */
+export function retireRow(line: Line): void {
+  if (spareRows.length < MAX_SPARE_ROWS) spareRows.push(line);
+}
+
+/** Makes `clone`, by which xterm.js gets each new row, use the spare ones first. */
+export function reuseRows(prototype: Line): void {
+  const { clone } = prototype;
+  prototype.clone = function () {
+    const spare = this.length > 0 ? spareRows.pop() : undefined;
+    spare?.copyFrom(this);
+    return spare ?? clone.call(this);
+  };
+}
 
 export function rowsOf(buffer: Buffer, start: number, end: number): Line[] {
   return Array.from({ length: end - start }, (_, i) => buffer.lines.get(start + i));
@@ -27,6 +50,7 @@ export class RowSupply {
   private readonly model: Line;
   private readonly blank: Uint32Array;
   private block: Uint32Array = new Uint32Array(0);
+  private empty: Line | undefined;
   private used: number = 0;
 
   constructor(buffer: Buffer, cols: number) {
@@ -46,7 +70,13 @@ export class RowSupply {
     return this.block.subarray(this.used - this.cols * CELL_WORDS, this.used);
   }
 
-  row(words: Uint32Array = this.words()): Line {
+  row(): Line {
+    if (spareRows.length === 0) return this.rowOf(this.words());
+    this.empty ??= this.rowOf(this.words());
+    return this.empty.clone();
+  }
+
+  rowOf(words: Uint32Array): Line {
     const line = this.model.clone();
     setWords(line, words);
     return line;

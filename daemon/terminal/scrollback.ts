@@ -3,7 +3,7 @@
 
 import { KIB } from "../../proto/limits.js";
 import { RowWriter, readRows } from "./row-codec.js";
-import { RowSupply, rowsOf, setRows } from "./rows.js";
+import { RowSupply, retireRow, rowsOf, setRows } from "./rows.js";
 import type { Core, Line } from "./xterm-internals.js";
 
 /** A run of rows ends at this size, or after this many cells: about a millisecond's work. */
@@ -68,6 +68,7 @@ export class Scrollback {
     this.dropPushedOut();
     const { count, cells } = this.encode(0);
     this.folds.push({ count, packed: packer.pack(cells), packer });
+    for (const row of rowsOf(this.core.buffers.normal, 0, count)) retireRow(row);
     this.trim(count);
   }
 

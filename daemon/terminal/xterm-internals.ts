@@ -35,6 +35,7 @@ export interface Line {
   length: number;
   isWrapped: boolean;
   clone(): Line;
+  copyFrom(line: Line): void;
   getWidth(col: number): number;
   getString(col: number): string;
   hasContent(col: number): number;
