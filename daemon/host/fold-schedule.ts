@@ -7,6 +7,7 @@ import type { Packer } from "../terminal/scrollback.js";
 export const MIN_FOLD_ROWS: number = 64;
 /** Long enough that a drag of the window, or a tool that reads on, does not unfold again each time. */
 const FOLD_AFTER_MS: number = 3000;
+const RETRY_MS: number = 20;
 /** Only so many screens wait that long with many rows, since the allocator keeps much of a peak. */
 const MAX_LARGE: number = 1;
 const LARGE_ROWS: number = 2000;
@@ -32,6 +33,12 @@ export class FoldSchedule {
     large.delete(this);
     if (rows >= LARGE_ROWS) large.add(this);
     if (large.size > MAX_LARGE) large.values().next().value?.due();
+  }
+
+  /** The fold that was due has to wait for a flood to end. */
+  retry(): void {
+    this.cancel();
+    this.timer = setTimeout(() => this.due(), RETRY_MS).unref();
   }
 
   cancel(): void {

@@ -161,7 +161,7 @@ export class Screen {
   private *fold(): Generator<void, void> {
     const { scrollback } = this.emulator;
     while (this.current && !this.closed && scrollback.unfolded >= MIN_FOLD_ROWS) {
-      if (this.meter.flooding) return this.folding.note(MIN_FOLD_ROWS);
+      if (this.meter.flooding) return this.folding.retry();
       scrollback.fold(DEFLATE);
       yield;
     }

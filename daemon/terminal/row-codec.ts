@@ -41,16 +41,20 @@ const MIN_RUN: number = 4;
 /** The most that one cell can take, apart from a new link: a whole style and the longest text. */
 const MAX_CELL_BYTES: number = 32 + MAX_CELL_TEXT * 3;
 
+/** Room for a usual run of rows. All writers share it, since a buffer for each is a lot of garbage. */
+const scratch: Uint8Array = new Uint8Array(128 * 1024);
+
+/** Finish one before starting the next. */
 export class RowWriter {
   /** How many bytes have been written. */
   size: number = 0;
-  private bytes: Uint8Array = new Uint8Array(16_384);
+  private bytes: Uint8Array = scratch;
   private readonly links: Map<string, number> = new Map();
   private style: Style = PLAIN;
   private width: number = 1;
 
   finish(): Uint8Array {
-    return this.bytes.subarray(0, this.size);
+    return this.bytes.slice(0, this.size);
   }
 
   add(line: Line): void {
