@@ -1,5 +1,8 @@
 // Builds dist/. Every script lies directly in it, so each finds the others beside itself.
-import { cp, rm } from "node:fs/promises";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import { type BuildOptions, build } from "esbuild";
 
 const node: BuildOptions = {
@@ -14,6 +17,50 @@ const node: BuildOptions = {
 /** Lets bundled CommonJS packages load Node's own modules. */
 const REQUIRE: string =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
+
+const browser: BuildOptions = {
+  bundle: true,
+  minify: true,
+  format: "esm",
+  // Minifying for ES2020 or lower breaks xterm.js's mode queries.
+  target: "es2022",
+  outdir: "dist/web",
+  logLevel: "warning",
+};
+
+/**
+ * The page's files have hashes in their names, so browsers keep them, and index.html names all that
+ * the first screen needs, so they are fetched at once.
+ */
+async function buildPage(): Promise<void> {
+  const { metafile } = await build({
+    ...browser,
+    entryPoints: ["web/main.ts"],
+    entryNames: "[name]-[hash]",
+    splitting: true,
+    metafile: true,
+  });
+  const outputs = Object.entries(metafile.outputs);
+  const first = new Set(
+    ["web/main.ts", "web/page.tsx"].map(
+      (source) => outputs.find(([, { entryPoint }]) => entryPoint === source)?.[0] as string,
+    ),
+  );
+  for (const path of first) {
+    for (const { path: other, kind } of metafile.outputs[path]?.imports ?? []) {
+      if (kind === "import-statement") first.add(other);
+    }
+  }
+  const [main = "", ...preloaded] = first;
+  const tags = [
+    `<link rel="stylesheet" href="/${basename(metafile.outputs[main]?.cssBundle ?? "")}">`,
+    `<script type="module" src="/${basename(main)}"></script>`,
+    ...preloaded.map((path) => `<link rel="modulepreload" href="/${basename(path)}">`),
+  ];
+  const html = await readFile("web/index.html", "utf8");
+  await writeFile("dist/web/index.html", html.replace("</head>", `${tags.join("")}</head>`));
+  for (const [path] of outputs) await writeFile(`${path}.gz`, await promisify(gzip)(await readFile(path)));
+}
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
@@ -42,17 +89,7 @@ await Promise.all([
     banner: { js: REQUIRE },
     external: ["libsql"],
   }),
-  build({
-    entryPoints: ["web/main.tsx", "web/index.html", "web/inspector/layout-worker.ts"],
-    loader: { ".html": "copy", ".svg": "dataurl" },
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: "esm",
-    // Minifying for ES2020 or lower breaks xterm.js's mode queries.
-    target: "es2022",
-    outdir: "dist/web",
-    logLevel: "warning",
-  }),
+  buildPage(),
+  build({ ...browser, entryPoints: { "inspector/layout-worker": "web/inspector/layout-worker.ts" } }),
   cp("daemon/profiles/shell", "dist/shell", { recursive: true }),
 ]);

@@ -21,10 +21,19 @@ const HEADERS: Readonly<Record<string, string>> = {
   "x-content-type-options": "nosniff",
 };
 
+/** A name that changes with the file's content. */
+const HASHED: RegExp = /-[A-Z0-9]{8}\.(js|css)$/;
+
 /** Serves the built page. Its files hold no secret, so they need no token. */
 export function pageFiles(folder: string): (request: HttpRequest, response: HttpResponse) => void {
   // `dev` looks at the folder on each request, so a new build is served without a restart.
-  const serve = sirv(folder, { dev: true, etag: true });
+  const serve = sirv(folder, {
+    dev: true,
+    etag: true,
+    gzip: true,
+    setHeaders: (response, path) =>
+      response.setHeader("cache-control", HASHED.test(path) ? "max-age=31536000, immutable" : "no-cache"),
+  });
   return (request, response) => {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value);
     serve(request as IncomingMessage, response as ServerResponse, () => {

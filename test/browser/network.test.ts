@@ -117,6 +117,29 @@ describe("one window", () => {
     await desk.window.waitText("ready last words");
   });
 
+  test("a page that reconnects to another build reloads, but not while it holds a selection", async () => {
+    const puppet = await desk.puppet();
+    await desk.select("alpha");
+    await desk.page.evaluate("window.sameLoad = true");
+    await desk.page.route(
+      (url) => url.pathname === "/",
+      (route) => route.fulfill({ body: "another build" }),
+      { times: 1 },
+    );
+    await desk.replace(
+      "window",
+      "setInterval",
+      "(run, ms) => real(() => { run(); if (ms === 500) window.checks = (window.checks ?? 0) + 1; }, ms)",
+    );
+    await desk.disconnect();
+    await desk.reconnect();
+    await expect.poll(() => desk.page.evaluate("window.checks")).toBeGreaterThan(1);
+    expect(await desk.page.evaluate("window.sameLoad")).toBe(true);
+    await Promise.all([desk.page.waitForEvent("load"), desk.window.type("x")]);
+    await desk.window.attached();
+    await puppet.expectInput("x");
+  });
+
   test("typing costs one message a key, and nothing else", async () => {
     const id = await stage.troupe.script("echo ready; exec cat");
     await desk.show(id);

@@ -96,6 +96,6 @@ test("Stop ends the session and keeps its screen, and Restart begins a new one",
 
 test("the page asks no other host for anything, and has not fetched the inspector", () => {
   expect(requested.filter((url) => !url.startsWith(`${troupe.origin}/`))).toEqual([]);
-  expect(requested.filter((url) => url.includes("main.js"))).not.toEqual([]);
+  expect(requested.filter((url) => url.includes("/main-"))).not.toEqual([]);
   expect(requested.filter((url) => /panel|inspector|stately/.test(url))).toEqual([]);
 });

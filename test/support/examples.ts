@@ -12,7 +12,9 @@ const BETWEEN = "-- next block --";
 /** A page's examples in one language: the code blocks that say what they print. */
 export function blocks(page: string, language: string) {
   const text = readFileSync(join(CHECKOUT, page), "utf8");
-  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))].map(([, code]) => code!).filter((code) => code.includes(" prints: "));
+  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms"))]
+    .map(([, code]) => code!)
+    .filter((code) => code.includes(" prints: "));
 }
 
 /** Runs a program in the project, and returns its output. It must write no error. */

@@ -151,6 +151,15 @@ export class Tab {
     this.focus();
   }
 
+  /** Whether a reload would lose something: a selection, a copy, recovery text, input or a reading position. */
+  holdsUsersWork(): boolean {
+    const state = this.state();
+    const { selection, attempts } = state.context;
+    const still =
+      state.matches({ pointer: "up", scroll: "atBottom" }) && !state.matches({ launch: "starting" });
+    return selection !== null || attempts.length > 0 || !this.input.settled || !still;
+  }
+
   isAgent(): boolean {
     return isAgent(this.local.get().session);
   }

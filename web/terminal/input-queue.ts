@@ -32,6 +32,10 @@ export class InputQueue {
 
   constructor(private readonly listener: InputListener) {}
 
+  get settled(): boolean {
+    return this.unsettled.length === 0;
+  }
+
   push(data: Input): void {
     // A mouse or focus report means nothing later.
     if (data.report && !this.send) return;

@@ -7,10 +7,11 @@ const MAX_CONTEXTS: number = 6;
 /** Drivers that draw on the processor, where WebGL is slower than the DOM. */
 const SOFTWARE: RegExp = /swiftshader|llvmpipe|software|basic render/i;
 
+const HARDWARE_KEY: string = "troupe.graphics";
+
 /** Least recently shown first. */
 const addons: Map<Terminal, WebglAddon> = new Map();
 let Addon: typeof WebglAddon | undefined;
-let hardware: boolean | undefined;
 
 /** Fetches the WebGL code if it will be used. Without it, terminals draw with the DOM. */
 export async function prepareWebgl(): Promise<void> {
@@ -62,8 +63,9 @@ export function releaseWebgl(terminal: Terminal): void {
 function isWanted(): boolean {
   const { drawing } = settings.get();
   if (drawing !== "auto") return drawing === "webgl";
-  hardware ??= hasHardware();
-  return hardware;
+  // Asking costs a context, so the answer is kept for reloads.
+  sessionStorage[HARDWARE_KEY] ??= hasHardware();
+  return sessionStorage[HARDWARE_KEY] === "true";
 }
 
 function hasHardware(): boolean {

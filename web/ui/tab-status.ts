@@ -81,6 +81,10 @@ function statusFrom(
   if (state.matches({ link: "reconnecting" })) return { tone: "disconnected", label: "Reconnecting" };
   if (!session || state.matches({ link: "attaching" })) return { tone: "busy", label: "Connecting" };
   const tone = toneOf(session);
+  if (session.recordingFailure) {
+    const advice = `Output is not being recorded: ${session.recordingFailure}. The program runs on.`;
+    return { tone: "failed", label: "Not recording", advice };
+  }
   return { tone, label: tone === "live" ? "Connected" : statusOf(session) };
 }
 
