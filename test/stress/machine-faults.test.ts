@@ -1,0 +1,191 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import {
+  appendFileSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import Sqlite from "libsql";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { RecordKind, SessionState } from "../../clients/sdk/index.js";
+import { CHECKOUT } from "../support/examples.js";
+import { isRunning } from "../support/processes.js";
+import { CLI, outputOf, Troupe } from "../support/troupe.js";
+import { LINUX } from "./scale.js";
+
+let t: Troupe;
+beforeEach(() => {
+  t = new Troupe();
+});
+afterEach(() => t.close());
+
+const daemon = () => t.client.daemon.getDaemon({});
+const files = (id: string, ending: string) =>
+  readdirSync(join(t.state, "sessions", id))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(t.state, "sessions", id, name));
+
+/** Ends the daemon and the host as a power cut would, which leaves their sockets and the lock file. */
+async function powerCut() {
+  const { hostPid } = await daemon();
+  await t.kill();
+  process.kill(hostPid, "SIGKILL");
+  await expect.poll(() => isRunning(hostPid)).toBe(false);
+}
+
+test("after a reboot sessions are lost but readable, and a process that now has their pid is never signalled", async () => {
+  await t.start();
+  const sessionId = await t.shell();
+  await t.send(sessionId, "echo be''fore; sleep 987\r");
+  await t.waitText(sessionId, "before");
+  const [screen, output] = [await t.screen(sessionId), await t.output(sessionId)];
+  await powerCut();
+  const stranger = spawn("sleep", ["987"], { detached: true });
+  try {
+    const database = new Sqlite(join(t.state, "troupe.db"));
+    database.exec(`UPDATE sessions SET description = json_set(description, '$.pid', ${stranger.pid})`);
+    database.close();
+    await t.start();
+    expect(await t.session(sessionId)).toMatchObject({ state: SessionState.LOST, pid: stranger.pid });
+    expect([await t.screen(sessionId), await t.output(sessionId)]).toEqual([screen, output]);
+    const { records } = await t.client.ledger.listRecords({ filter: { kind: RecordKind.COMMAND } });
+    expect(records.map(({ text }) => text)).toEqual(["echo be''fore; sleep 987"]);
+    await t.client.sessions.stopSession({ sessionId, grace: {} });
+    await t.waitText((await t.client.sessions.restartSession({ sessionId })).session!.id, "^\\$");
+    await t.client.sessions.removeSession({ sessionId, force: true });
+    await t.cli(["shutdown"]);
+    expect(isRunning(stranger.pid!)).toBe(true);
+  } finally {
+    stranger.kill();
+  }
+});
+
+test("after an upgrade sessions carry on, and the host is replaced once none is live", async () => {
+  await t.start();
+  const sessionId = await t.shell();
+  const old = await daemon();
+  const installed = join(t.root, "installed");
+  cpSync(dirname(CLI), join(installed, "dist"), { recursive: true });
+  for (const name of ["node_modules", "package.json"])
+    symlinkSync(join(CHECKOUT, name), join(installed, name));
+  appendFileSync(join(installed, "dist/host.js"), "// The next build.\n");
+  t.build = join(installed, "dist/troupe.js");
+  await t.restart("SIGTERM");
+
+  await expect.poll(daemon).toMatchObject({ hostPid: old.hostPid, hostOutdated: true });
+  await t.send(sessionId, "echo car''ried; exit\r");
+  await t.waitExit(sessionId);
+  await expect.poll(() => isRunning(old.hostPid)).toBe(false);
+  expect(await t.screen(sessionId)).toContain("carried");
+  await t.shell();
+  expect(await daemon()).toMatchObject({ hostOutdated: false });
+});
+
+/** Two ways to make writes fail: a limit on file size, and a real full disk where this user may mount one. */
+const BLOCKS: Record<
+  string,
+  { possible: boolean; prepare?(): void; block(on: boolean): Promise<void>; release?(): void }
+> = {
+  "no file may be written": {
+    possible: LINUX,
+    async block(on) {
+      const { pid, hostPid } = await daemon();
+      for (const each of [pid, hostPid])
+        execFileSync("prlimit", [`--pid=${each}`, `--fsize=${on ? 0 : "unlimited"}:`]);
+    },
+  },
+  "the disk is full": {
+    possible: LINUX && spawnSync("unshare", ["--mount", "mount", "-t", "tmpfs", "none", "/mnt"]).status === 0,
+    prepare: () => void execFileSync("mount", ["-t", "tmpfs", "-o", "size=8m,mode=700", "none", t.state]),
+    async block(on) {
+      const filler = join(t.state, "filler");
+      if (on) expect(() => writeFileSync(filler, Buffer.alloc(9e6))).toThrow(/ENOSPC/);
+      else rmSync(filler);
+    },
+    release: () => void execFileSync("umount", ["--lazy", t.state]),
+  },
+};
+
+for (const [name, { possible, prepare, block, release }] of Object.entries(BLOCKS)) {
+  test.runIf(possible)(
+    `while ${name}, programs run on and the loss is visible; then recording recovers`,
+    async () => {
+      prepare?.();
+      try {
+        await t.start();
+        const lasting = await t.script("echo before; read; seq 100000; read; echo after; read");
+        const ending = await t.script("echo ready; read; seq 100000; exit 7");
+        await Promise.all([t.waitText(lasting, "before"), t.waitText(ending, "ready")]);
+        await block(true);
+        for (const id of [lasting, ending]) await t.send(id, "\r");
+        await t.waitText(lasting, "^100000$");
+        expect((await t.waitExit(ending)).exit?.status.value).toBe(7);
+        expect((await t.session(lasting)).recordingFailure).toMatch(/EFBIG|ENOSPC|full/);
+
+        await block(false);
+        await t.send(lasting, "\r");
+        await t.waitText(lasting, "after");
+        expect((await t.session(lasting)).recordingFailure).toBe("");
+        for (const id of [lasting, ending]) await expect.poll(() => files(id, ".checkpoint")).not.toEqual([]);
+        await powerCut();
+        await t.start();
+
+        const events = await t.events(lasting);
+        expect(events.some(({ kind }) => kind.case === "gap")).toBe(true);
+        expect(outputOf(events).toString()).toMatch(/^before\r\n[\s\S]*after\r\n$/);
+        expect((await t.screen(lasting)).slice(-3)).toEqual(["100000", "", "after"]);
+        expect((await t.session(ending)).exit?.status.value).toBe(7);
+        expect((await t.events(ending)).at(-1)?.kind.case).toBe("exit");
+      } finally {
+        await t.cli(["shutdown"]);
+        release?.();
+      }
+    },
+  );
+}
+
+test("of damaged or newer files, all that is intact opens, and nothing is changed", async () => {
+  await t.start();
+  const ids = [];
+  for (let count = 0; count < 4; count++) {
+    const id = await t.script("echo first; read; echo second; read; echo third; read");
+    for (const word of ["first", "second"]) await t.waitText(id, word).then(() => t.send(id, "\r"));
+    await t.waitText(id, "third");
+    ids.push(id);
+  }
+  const [torn, damaged, newer, unharmed] = ids as [string, string, string, string];
+  await powerCut();
+  const journal = (id: string) => files(id, ".journal")[0]!;
+  const edit = (id: string, from: string, to: string) =>
+    writeFileSync(journal(id), readFileSync(journal(id), "latin1").replace(from, to), "latin1");
+  truncateSync(journal(torn), readFileSync(journal(torn)).indexOf("third") + 2);
+  edit(damaged, "second", "sXcond");
+  edit(newer, "TROUPEJ\x01", "TROUPEJ\x09");
+  const before = ids.map((id) => readFileSync(journal(id)));
+
+  await t.start();
+  const words = async (id: string) => (await t.screen(id)).filter(Boolean);
+  expect(await words(torn)).toEqual(["first", "second"]);
+  expect(await words(damaged)).toEqual(["first", "third"]);
+  expect((await t.events(damaged)).filter(({ kind }) => kind.case === "gap")).toHaveLength(1);
+  await expect(words(newer)).rejects.toThrow(/newer Troupe. Upgrade/);
+  expect(await words(unharmed)).toEqual(["first", "second", "third"]);
+  expect(ids.map((id) => readFileSync(journal(id)))).toEqual(before);
+});
+
+test("a damaged database is left as it is, and the message says what to do", async () => {
+  const path = join(t.state, "troupe.db");
+  writeFileSync(path, "not a database ".repeat(500));
+  const { code, stderr } = await t.cli(["ls"]);
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/troupe.db cannot be opened.*move the file aside/),
+  ]);
+  expect(readFileSync(path, "utf8")).toBe("not a database ".repeat(500));
+  rmSync(path);
+});
