@@ -34,8 +34,11 @@ export class AgentWatch {
   private readonly emptyBoxPattern: RegExp | undefined;
   private signal: Signal | undefined;
   private signalledAt: number = performance.now();
-  /** A dialog that no signal tells of, and whether it is on the screen at this moment. */
-  private dialog: "shown" | "closing" | undefined;
+  /**
+   * A dialog that no signal tells of is "shown", and "closing" until the screen has settled without it.
+   * One that was "signalled" may still be drawn for a moment after the signal has moved on.
+   */
+  private dialog: "shown" | "closing" | "signalled" | undefined;
   private emptyBox: boolean = false;
   /** A prompt in its arguments, until it is taken up or given up. */
   private first: Submission | undefined;
@@ -77,8 +80,9 @@ export class AgentWatch {
     if (!this.dialogPattern || this.signal?.state === "working" || this.signal?.state === "blocked") return;
     const text = viewportLines(this.recording.screen.emulator).join("\n");
     this.emptyBox = this.emptyBoxPattern?.test(text) ?? false;
-    if (this.dialogPattern.test(text)) this.dialog = "shown";
-    else this.dialog &&= "closing";
+    const shown = this.dialogPattern.test(text);
+    if (this.dialog === "signalled") this.dialog = shown ? "signalled" : undefined;
+    else this.dialog = shown ? "shown" : this.dialog && "closing";
     this.decide();
   }
 
@@ -124,9 +128,13 @@ export class AgentWatch {
     if (this.closed) return;
     const { signal } = this;
     if (signal?.state === "working" || signal?.state === "blocked") {
-      this.dialog = undefined;
+      const asked = signal.state === "blocked" || this.dialog === "signalled";
+      this.dialog = asked && this.dialogPattern ? "signalled" : undefined;
       this.enter(signal.state === "working" ? AgentState.WORKING : AgentState.BLOCKED, signal);
-    } else if (this.dialog === "shown") {
+    } else if (this.dialog === "signalled" && performance.now() - this.signalledAt < SETTLE_MS) {
+      this.decideLater();
+    } else if (this.dialog === "shown" || this.dialog === "signalled") {
+      this.dialog = "shown";
       this.signalledAt = performance.now();
       this.enter(AgentState.BLOCKED);
     } else if (this.settled()) {
@@ -135,11 +143,15 @@ export class AgentWatch {
     } else {
       // A dialog that is being redrawn is gone for a moment, so it blocks until the screen has settled.
       if (!this.dialog || !signal) this.enter(AgentState.STARTING);
-      this.timer ??= setTimeout(() => {
-        this.timer = undefined;
-        this.decide();
-      }, LOOK_MS);
+      this.decideLater();
     }
+  }
+
+  private decideLater(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.decide();
+    }, LOOK_MS);
   }
 
   /** Whether a signal of rest, or the lack of any, can be believed yet. */
