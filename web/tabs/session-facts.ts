@@ -17,7 +17,7 @@ function outcomeOf({ state, exit }: Session): Ending["outcome"] | undefined {
 
 /** A task is meant to end, so it is never started again unasked. That is the default for a new profile. */
 function programOf({ profile, command }: Session): Ending["program"] {
-  if (profile === Profile.AGENT) return "agent";
+  if ([Profile.AGENT, Profile.PLANNING, Profile.WORKTREE_AGENT].includes(profile)) return "agent";
   return profile === Profile.TERMINAL && command.length === 0 ? "shell" : "task";
 }
 
@@ -27,8 +27,8 @@ export function isAgent(session: Session | undefined): boolean {
 
 export function labelOf(session: Session | undefined): string {
   if (!session) return "Terminal";
-  const { name, title, provider, command, program } = session;
-  return name || title || provider || command.join(" ") || program || "Terminal";
+  const { name, goal, skill, title, provider, command, program } = session;
+  return name || goal || skill || title || provider || command.join(" ") || program || "Terminal";
 }
 
 /** A few words, such as "Running" or "Exited with code 3". */

@@ -1,5 +1,8 @@
-import { Activity, Columns2, Command as CommandIcon, Keyboard, PanelLeft, Plus } from "lucide-react";
+import "../agents/agents.css";
+import { Activity, Bot, Columns2, Command as CommandIcon, Keyboard, PanelLeft, Plus } from "lucide-react";
 import { lazy, type ReactElement, useEffect } from "react";
+import { followAgents } from "../agents/attention.js";
+import { titlePrefix } from "../agents/state.js";
 import { settings } from "../settings.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
@@ -18,6 +21,7 @@ import { Toast } from "./toast.js";
 import { Welcome } from "./welcome.js";
 
 const Inspector = lazy(() => import("../inspector/panel.js"));
+const NewSessionDialog = lazy(() => import("../agents/new-session-dialog.js"));
 const WorktreeDialogs = lazy(() => import("../worktrees/dialogs.js"));
 
 export function App({ workspace }: { workspace: Workspace }): ReactElement {
@@ -25,9 +29,11 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
   const { dialog, inspector, drawer } = useStore(panels, (open) => open);
   const sidebar = useStore(settings, (chosen) => chosen.sidebar);
   const { transport, grant } = useStore(workspace.services.connection.state, (state) => state);
-  const title = useStore(workspace.services.catalog, ({ sessions }) =>
-    active ? `${labelOf(sessions.get(active.sessionId))} · Troupe` : "Troupe",
-  );
+  const title = useStore(workspace.services.catalog, ({ sessions }) => {
+    const session = active && sessions.get(active.sessionId);
+    return `${titlePrefix(sessions.values(), session)}${active ? `${labelOf(session)} · ` : ""}Troupe`;
+  });
+  useEffect(() => followAgents(workspace), [workspace]);
   useEffect(() => {
     document.title = title;
   }, [title]);
@@ -50,6 +56,7 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
           {tool(COMMANDS.sidebar, { icon: PanelLeft, label: "Sidebar" })}
           <TabStrip workspace={workspace} />
           {tool(COMMANDS.newTerminal, { icon: Plus, label: "New terminal" })}
+          {tool(COMMANDS.newAgent, { icon: Bot, label: "New agent" })}
           <div className="tools">
             <span className="wide-only">
               {tool(COMMANDS.split, { icon: Columns2, label: "Split", "aria-pressed": shown.length > 1 })}
@@ -77,6 +84,7 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
       </main>
       {dialog === "palette" && <Palette workspace={workspace} />}
       <Deferred workspace={workspace}>
+        {dialog === "newSession" && <NewSessionDialog workspace={workspace} />}
         {dialog === "worktree" && <WorktreeDialogs workspace={workspace} />}
       </Deferred>
       {dialog === "shortcuts" && <ShortcutsDialog />}

@@ -1,4 +1,5 @@
 import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
+import { setNotifications } from "../agents/attention.js";
 import { IS_MAC } from "../platform.js";
 import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settings } from "../settings.js";
 import type { Tab } from "../tabs/tab.js";
@@ -46,6 +47,11 @@ export const COMMANDS = {
     writes: true,
     shortcut: { types: "`~", code: "Backquote" },
     run: (workspace) => workspace.newTab(),
+  },
+  newAgent: {
+    title: "New agent",
+    writes: true,
+    run: () => panels.update({ dialog: "newSession", drawer: false }),
   },
   palette: {
     title: "Command palette",
@@ -129,6 +135,11 @@ export const COMMANDS = {
   systemTheme: setting("Theme: follow the system", { theme: "system" }),
   lightTheme: setting("Theme: light", { theme: "light" }),
   darkTheme: setting("Theme: dark", { theme: "dark" }),
+  notifyOn: { title: "Agent notifications: on", run: (workspace) => void setNotifications(workspace, true) },
+  notifyOff: {
+    title: "Agent notifications: off",
+    run: (workspace) => void setNotifications(workspace, false),
+  },
   screenReaderOn: setting("Screen reader mode: on", { screenReader: true }),
   screenReaderOff: setting("Screen reader mode: off", { screenReader: false }),
   autoDrawing: setting("Drawing: WebGL if there is a graphics card", { drawing: "auto" }),

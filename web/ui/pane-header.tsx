@@ -1,6 +1,7 @@
 import { useSelector } from "@xstate/react";
 import { ChevronRight, Copy, Folder, GitBranch, History, RotateCw, Search, Square } from "lucide-react";
 import { type ReactElement, useLayoutEffect, useRef } from "react";
+import { AgentFacts, ResumeButton } from "../agents/header.js";
 import { useStore } from "../store.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -20,6 +21,7 @@ export function PaneHeader({ workspace, tab }: { workspace: Workspace; tab: Tab 
           <StatusIcon tone={tone} />
           {label}
         </span>
+        {session && <AgentFacts session={session} />}
         {directory && (
           <span className="fact directory" title={`Directory: ${directory}`}>
             <Folder size={13} aria-hidden />
@@ -101,6 +103,7 @@ function Actions({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactE
         disabled={!connected || !mayRestart || ending?.outcome === "removed"}
         onClick={restart}
       />
+      <ResumeButton workspace={workspace} tab={tab} />
     </div>
   );
 }

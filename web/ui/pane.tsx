@@ -1,5 +1,6 @@
 import { useSelector } from "@xstate/react";
 import { type ReactElement, useLayoutEffect, useRef } from "react";
+import { imageHandlers } from "../agents/images.js";
 import { useStore } from "../store.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -47,7 +48,7 @@ export function Pane({ workspace, tab, active }: PaneProps & { active: boolean }
     >
       <PaneHeader workspace={workspace} tab={tab} />
       <div className="pane-body">
-        <div ref={container} className="terminal-room" />
+        <div ref={container} className="terminal-room" {...imageHandlers(workspace, tab)} />
         {searching && terminal && <SearchBar tab={tab} terminal={terminal} />}
         {recoveryId && <Recovery key={recoveryId} tab={tab} attemptId={recoveryId} />}
         <Notice tab={tab} />

@@ -3,7 +3,7 @@ import type { Tab } from "../tabs/tab.js";
 
 /** What is open over and around the terminals. */
 export interface Panels {
-  readonly dialog?: "palette" | "shortcuts" | "worktree";
+  readonly dialog?: "palette" | "newSession" | "shortcuts" | "worktree";
   readonly inspector: boolean;
   /** The sidebar at phone width, where it covers the terminal. */
   readonly drawer: boolean;

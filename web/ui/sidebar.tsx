@@ -2,13 +2,14 @@ import { Folder, FolderGit2, Plus, Trash2 } from "lucide-react";
 import { memo, type ReactElement, useState } from "react";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import { SessionIcon } from "../agents/session-icon.js";
+import { agentWordsOf } from "../agents/state.js";
 import { useStore } from "../store.js";
 import { endingOf, labelOf, statusOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { ProjectWorktrees } from "../worktrees/project-worktrees.js";
 import { IconButton, keepFocus } from "./icon-button.js";
 import { panels } from "./panels.js";
-import { StatusIcon } from "./status-icon.js";
 import { toneOf } from "./tab-status.js";
 
 /** Tools leave many ended sessions behind. The latest are listed, and this many more on each request. */
@@ -94,7 +95,9 @@ const SessionRow = memo(function SessionRow({ workspace, session, current }: Row
   const [confirming, setConfirming] = useState(false);
   const tone = toneOf(session);
   const label = labelOf(session);
-  const detail = tone === "live" ? session.lastCommand || session.branch : "";
+  const words = agentWordsOf(session);
+  const facts = words ? [words, session.branch] : [session.lastCommand || session.branch];
+  const detail = tone === "live" ? facts.filter(Boolean).join(" · ") : "";
   const open = (): void => {
     panels.update({ drawer: false });
     workspace.openSession(session.id);
@@ -103,7 +106,7 @@ const SessionRow = memo(function SessionRow({ workspace, session, current }: Row
   return (
     <li className="session" data-current={current} onMouseLeave={() => setConfirming(false)}>
       <button type="button" aria-current={current} title={session.id} onMouseDown={keepFocus} onClick={open}>
-        <StatusIcon tone={tone} />
+        <SessionIcon session={session} tone={tone} />
         <span className="clipped">{label}</span>
         <span className="detail clipped">{detail || statusOf(session)}</span>
       </button>

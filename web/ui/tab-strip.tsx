@@ -1,12 +1,13 @@
 import { X } from "lucide-react";
 import { type DragEvent, type KeyboardEvent, memo, type ReactElement, useEffect, useRef } from "react";
+import { SessionIcon } from "../agents/session-icon.js";
+import { agentWordsOf } from "../agents/state.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { COMMANDS } from "./commands.js";
 import { panels } from "./panels.js";
-import { StatusIcon } from "./status-icon.js";
 import { useStatus } from "./tab-status.js";
 
 const DRAG_TYPE: string = "application/x-troupe-tab";
@@ -43,7 +44,8 @@ interface HandleProps {
 }
 
 const TabHandle = memo(function TabHandle({ workspace, tab, shown, active }: HandleProps): ReactElement {
-  const label = useStore(tab.local, ({ session }) => labelOf(session));
+  const session = useStore(tab.local, (local) => local.session);
+  const label = labelOf(session);
   const status = useStatus(tab);
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -87,7 +89,7 @@ const TabHandle = memo(function TabHandle({ workspace, tab, shown, active }: Han
       aria-keyshortcuts="F2 Delete"
       tabIndex={active ? 0 : -1}
       data-shown={shown}
-      title={`${label}: ${status.label}`}
+      title={`${label}: ${(status.tone === "live" && agentWordsOf(session)) || status.label}`}
       draggable
       onClick={enter}
       onDoubleClick={() => panels.update({ renaming: tab })}
@@ -97,7 +99,7 @@ const TabHandle = memo(function TabHandle({ workspace, tab, shown, active }: Han
       onDragOver={(event) => event.dataTransfer.types.includes(DRAG_TYPE) && event.preventDefault()}
       onDrop={onDrop}
     >
-      <StatusIcon tone={status.tone} />
+      <SessionIcon session={session} tone={status.tone} />
       <span className="clipped">{label}</span>
       {/* A tab may hold no control of its own, so the keyboard closes it with Delete. */}
       <span
