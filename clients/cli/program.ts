@@ -7,6 +7,7 @@ import { addInspect } from "./commands/inspect.js";
 import { addKeys } from "./commands/keys.js";
 import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
+import { addMcp } from "./commands/mcp.js";
 import { addNew } from "./commands/new.js";
 import { addOpen } from "./commands/open.js";
 import { addOutput } from "./commands/output.js";
@@ -36,7 +37,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Agents:": [addPrompt, addProviders, addSkills],
   "Read a session:": [addScreen, addOutput, addEvents, addLog, addInspect],
-  "Projects and access:": [addProject, addWorktree, addUrl, addToken],
+  "Projects and access:": [addProject, addWorktree, addUrl, addToken, addMcp],
 };
 
 const PROGRAM_FLAGS: readonly string[] = ["-h", "--help", "-V", "--version"];
