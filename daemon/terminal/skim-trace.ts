@@ -12,8 +12,6 @@ import type { Core } from "./xterm-internals.js";
 const STOP_BYTES: number = 4096;
 /** Skipping less than this before a scroll is not worth giving up the other proof for. */
 const WORTHWHILE_STOPS: number = 4;
-/** Stops between two yields: under a millisecond's work. */
-const STOPS_PER_STEP: number = 64;
 const NEVER: number = -1;
 
 /** Widths in the Basic Multilingual Plane, plus one, as they are looked up. */
@@ -69,7 +67,7 @@ class Trace {
       const goal = at + STOP_BYTES;
       at = this.follow(at, goal);
       if (at < goal) break;
-      if (stops.length % STOPS_PER_STEP === 0) yield;
+      yield;
     }
     const stop =
       stops.findLast(({ scrolls }) => this.scrolls - scrolls >= depth) ??

@@ -7,8 +7,12 @@ import { skimLines } from "./skim-lines.js";
 import type { Finding } from "./skim-scanner.js";
 import { skimTrace } from "./skim-trace.js";
 
-/** What is parsed between two yields. Less than this is not worth a proof either. */
-const SLICE_BYTES: number = 8 * KIB;
+/** Less than this is parsed as quickly as it is skimmed. */
+const MIN_PROOF_BYTES: number = 8 * KIB;
+/** What is parsed between two yields. It follows the clock, as a few bytes can clear or fill a whole screen. */
+const MIN_SLICE_BYTES: number = 64;
+const MAX_SLICE_BYTES: number = 8 * KIB;
+const SLICE_MS: number = 0.5;
 /** How far it parses past a barrier before the next try. That doubles while tries gain nothing. */
 const MIN_STEP_BYTES: number = 256;
 const MAX_STEP_BYTES: number = 256 * KIB;
@@ -19,19 +23,25 @@ const MAX_STEP_BYTES: number = 256 * KIB;
  */
 export function* writeBacklog(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, void> {
   let step = MIN_STEP_BYTES;
+  let slice = MIN_SLICE_BYTES;
   for (let done = 0; done < bytes.length; ) {
     const { skipped, stop } = yield* skipPrefix(emulator, bytes.subarray(done));
     step = skipped > step ? MIN_STEP_BYTES : Math.min(step * 2, MAX_STEP_BYTES);
     const next = Math.min(bytes.length, boundary(bytes, done + stop + step));
-    for (done += skipped; done < next; done = Math.min(next, done + SLICE_BYTES)) {
-      emulator.write(bytes.subarray(done, Math.min(next, done + SLICE_BYTES)));
-      if (done + SLICE_BYTES < bytes.length) yield;
+    for (done += skipped; done < next; ) {
+      const began = performance.now();
+      const end = Math.min(next, done + slice);
+      emulator.write(bytes.subarray(done, end));
+      done = end;
+      if (done === bytes.length) return;
+      slice = performance.now() - began < SLICE_MS ? Math.min(slice * 2, MAX_SLICE_BYTES) : MIN_SLICE_BYTES;
+      yield;
     }
   }
 }
 
 function* skipPrefix(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, Finding> {
-  if (bytes.length < SLICE_BYTES || !isReady(emulator)) return { skipped: 0, replay: [], stop: 0 };
+  if (bytes.length < MIN_PROOF_BYTES || !isReady(emulator)) return { skipped: 0, replay: [], stop: 0 };
   const { core } = emulator.parts;
   const depth = core.buffers.active.lines.maxLength;
   const finding =
