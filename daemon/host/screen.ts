@@ -1,22 +1,24 @@
 import headless from "@xterm/headless";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
-import { MIB } from "../../proto/limits.js";
+import { MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import {
   createEmulator,
   type Emulator,
   type EmulatorOptions,
   terminalOptions,
 } from "../terminal/emulator.js";
-import { writeBacklog } from "../terminal/skim.js";
 import { FloodMeter } from "./flood-meter.js";
 import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
 import type { Entry } from "./journal/record.js";
+import { joined, Playback } from "./playback.js";
 import { takeTurns } from "./turns.js";
 
 /** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
 const BATCH_BYTES: number = 6 * MIB;
 const BATCH_MS: number = 100;
 const BATCH_QUIET_MS: number = 4;
+/** While the scrollback is owed, a small batch costs no more per byte, and leaves less to do at the end. */
+const OWING_BATCH_BYTES: number = MIB;
 /** Past this backlog the program waits for the emulator, as it would for a real terminal. */
 const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
 
@@ -39,9 +41,11 @@ export class Screen {
   readonly meter: FloodMeter = new FloodMeter();
   /** The emulator has applied every event before this offset. */
   offset: number = 0;
+  private readonly playback: Playback;
   private waiting: Task[] = [];
   private waitingBytes: number = 0;
-  private waitingSince: number = 0;
+  /** When the first event came since the patient jobs last ran. */
+  private waitingSince: number | undefined;
   /** Jobs that run after whichever batch is next. */
   private patient: Task[] = [];
   private urgent: boolean = false;
@@ -57,6 +61,7 @@ export class Screen {
     private readonly listener: ScreenListener,
   ) {
     this.emulator = createEmulator(new headless.Terminal(terminalOptions(size.cols, size.rows)), { answers });
+    this.playback = new Playback(this.emulator);
   }
 
   /** Whether the emulator has applied every event, and may be read directly. */
@@ -65,7 +70,7 @@ export class Screen {
   }
 
   push(entry: Entry): void {
-    if (this.waiting.length === 0) this.waitingSince = performance.now();
+    this.waitingSince ??= performance.now();
     this.waiting.push(entry);
     if (entry.kind.case === "output") {
       this.meter.add(entry.kind.value.length);
@@ -76,17 +81,17 @@ export class Screen {
 
   /** Runs `job` once the events so far are applied. A patient job does not cut a flood's batch short. */
   run<T>(job: Job<T>, patient: boolean = false): Promise<T> {
-    return new Promise((resolve, reject) => {
-      (patient ? this.patient : this.waiting).push(() => this.settle(job, resolve, reject));
-      this.urgent ||= !patient;
-      this.advance();
-    });
+    const { playback } = this;
+    return this.enqueue(function* (emulator, offset) {
+      yield* playback.settle();
+      return yield* job(emulator, offset);
+    }, patient);
   }
 
-  /** Gives what `look` sees once the events so far are applied. It must be quick. */
+  /** Gives what `look` sees once the events so far are applied. It must be quick, and leave the scrollback alone. */
   async read<T>(look: (emulator: Emulator, offset: number) => T, patient: boolean = false): Promise<T> {
     if (this.current) return look(this.emulator, this.offset);
-    return this.run(function* (emulator, offset) {
+    return this.enqueue(function* (emulator, offset) {
       yield;
       return look(emulator, offset);
     }, patient);
@@ -99,10 +104,18 @@ export class Screen {
     this.folding.cancel();
   }
 
+  private enqueue<T>(job: Job<T>, patient: boolean): Promise<T> {
+    return new Promise((resolve, reject) => {
+      (patient ? this.patient : this.waiting).push(() => this.attempt(job, resolve, reject));
+      this.urgent ||= !patient;
+      this.advance();
+    });
+  }
+
   /** Starts the next batch if it is due, and keeps the backlog within its bound. */
   private advance(): void {
     if (!this.working && this.waiting.length + this.patient.length > 0) {
-      if (this.gathering()) {
+      if (this.gathering() && this.waitingBytes < (this.playback.owing ? OWING_BATCH_BYTES : BATCH_BYTES)) {
         this.timer ??= setTimeout(() => {
           this.timer = undefined;
           this.advance();
@@ -119,15 +132,18 @@ export class Screen {
   }
 
   private gathering(): boolean {
-    if (this.urgent || !this.meter.flooding || this.waitingBytes >= BATCH_BYTES) return false;
+    if (this.urgent || !this.meter.flooding) return false;
     const now = performance.now();
-    return now - this.waitingSince < BATCH_MS && now - this.meter.lastOutput < BATCH_QUIET_MS;
+    return now - (this.waitingSince ?? now) < BATCH_MS && now - this.meter.lastOutput < BATCH_QUIET_MS;
   }
 
   private *work(): Generator<void, void> {
-    const batch = this.waiting.concat(this.patient);
+    const batch = this.waiting;
+    if (!this.gathering()) {
+      batch.push(...this.patient.splice(0));
+      this.waitingSince = undefined;
+    }
     this.waiting = [];
-    this.patient = [];
     this.waitingBytes = 0;
     this.urgent = false;
     this.advance();
@@ -142,9 +158,7 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        if (run.length > 0)
-          yield* writeBacklog(this.emulator, run.length === 1 ? (run[0] as Uint8Array) : Buffer.concat(run));
-        else yield* this.apply(task);
+        yield* run.length > 0 ? this.playback.output(joined(run)) : this.playback.event(task);
       } catch (error) {
         this.listener.failed(error);
       }
@@ -152,7 +166,7 @@ export class Screen {
       this.offset = task.next;
     }
     this.working = false;
-    this.folding.note(this.emulator.scrollback.unfolded);
+    this.folding.note(this.playback.owing ? SCROLLBACK_ROWS : this.emulator.scrollback.unfolded);
     if (this.offset > before) this.listener.parsed();
     this.advance();
   }
@@ -160,21 +174,18 @@ export class Screen {
   /** Gives way to any other work, which schedules it anew. A flood would push the folded rows out at once. */
   private *fold(): Generator<void, void> {
     const { scrollback } = this.emulator;
-    while (this.current && !this.closed && scrollback.unfolded >= MIN_FOLD_ROWS) {
+    while (this.current && !this.closed && (this.playback.owing || scrollback.unfolded >= MIN_FOLD_ROWS)) {
       if (this.meter.flooding) return this.folding.retry();
+      if (this.playback.owing) {
+        this.run(() => this.playback.settle()).then(() => this.folding.retry(), this.listener.failed);
+        return;
+      }
       scrollback.fold(DEFLATE);
       yield;
     }
   }
 
-  private *apply({ kind, next }: Entry): Generator<void, void> {
-    if (kind.case === "resize") yield* this.emulator.resizeInSteps(kind.value.cols, kind.value.rows);
-    else if (kind.case === "clear") this.emulator.clear(kind.value);
-    else if (kind.case === "mark") this.emulator.mark(kind.value.kind, next);
-    yield;
-  }
-
-  private *settle<T>(
+  private *attempt<T>(
     job: Job<T>,
     resolve: (value: T) => void,
     reject: (error: unknown) => void,

@@ -28,6 +28,8 @@ interface Fold {
 }
 
 export class Scrollback {
+  /** It is full, but holds other rows than it should, until a snapshot is restored or it is erased. */
+  owed: boolean = false;
   private readonly core: Core;
   /** Oldest first. Newer rows may have pushed some of theirs out. */
   private folds: Fold[] = [];
@@ -42,7 +44,8 @@ export class Scrollback {
 
   /** How many rows it has in all. */
   get length(): number {
-    return Math.min(this.core.options.scrollback, this.foldedRows() + this.unfolded);
+    const { scrollback } = this.core.options;
+    return this.owed ? scrollback : Math.min(scrollback, this.foldedRows() + this.unfolded);
   }
 
   /** How many of its rows, the newest, are in xterm.js's buffer. */
@@ -61,6 +64,7 @@ export class Scrollback {
 
   dropFolded(): void {
     this.folds = [];
+    this.owed = false;
   }
 
   /** Folds one run of rows. Not for a terminal that is on display. */
@@ -75,6 +79,7 @@ export class Scrollback {
   /** Brings the rows from `start` on back into the buffer. */
   *unfold(start: number = 0): Generator<void, void> {
     const { buffers, screen, options } = this.core;
+    this.dropPushedOut();
     while (this.length - this.unfolded > start) {
       const rows = this.decode(this.folds.at(-1) as Fold);
       this.folds.pop();
@@ -111,6 +116,7 @@ export class Scrollback {
 
   /** Drops the folds that have no row left, and returns how many rows the first of the others has lost. */
   private dropPushedOut(): number {
+    if (this.owed) throw new Error("the scrollback is used while it is owed");
     let rows = this.foldedRows() + this.unfolded - this.length;
     while (this.folds[0] && this.folds[0].count <= rows) rows -= (this.folds.shift() as Fold).count;
     return rows;

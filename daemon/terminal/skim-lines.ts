@@ -3,7 +3,7 @@
 // So the bytes before a CR cannot matter, beyond their settings, once enough line feeds follow
 // to bring the cursor to the bottom and then push every older row out of the scrollback.
 
-import { BEL, ESC, type Finding, LINK_END, LINK_START, Scanner, SETTING } from "./skim-scanner.js";
+import { BEL, ESC, type Finding, type Goal, LINK_END, LINK_START, Scanner, SETTING } from "./skim-scanner.js";
 
 const LF: number = 0x0a;
 const CR: number = 0x0d;
@@ -25,11 +25,11 @@ const SPECIAL: Uint8Array = byteSet([ESC, BEL, C1_LEAD, 0x0e, 0x0f]);
 /** The final bytes of the sequences that erase or move within the row. */
 const IN_ROW: Uint8Array = byteSet([..."KXCDG"].map((final) => final.charCodeAt(0)));
 
-/** `depth` is the height of the screen and the scrollback together. Finds nothing if the lines are long or few. */
+/** Finds nothing if the lines are long or few. */
 export function* skimLines(
   bytes: Uint8Array,
   rows: number,
-  depth: number,
+  { depth, minScrolls, maxScrolls }: Goal,
 ): Generator<void, Finding | undefined> {
   // One more for a link that the first rows may have had no room for. It ends with its line.
   const feeds = rows + depth + 1;
@@ -40,12 +40,15 @@ export function* skimLines(
   for (let tries = 0; tries < 2; tries++) {
     const cut = findCut(bytes, end, feeds);
     if (cut === undefined) return undefined;
+    // The line feeds after the cut bring the cursor to the bottom, and more.
+    const scrolls = countFeeds(bytes, 0, cut, maxScrolls) + depth;
+    if (scrolls < minScrolls) return undefined;
     const scanner = new Scanner(bytes);
     let stop = yield* scanInSteps(scanner, bytes, 0, cut);
     const settings = scanner.settings();
     if (stop === cut) stop = yield* scanInSteps(scanner, bytes, cut, end);
-    if (stop === end || (stop > cut && hasFeeds(bytes, cut, stop, feeds))) {
-      return { skipped: cut, replay: scanner.replay(settings), stop };
+    if (stop === end || (stop > cut && countFeeds(bytes, cut, stop, feeds) === feeds)) {
+      return { skipped: cut, replay: scanner.replay(settings), stop, scrolls };
     }
     end = stop;
   }
@@ -63,13 +66,13 @@ function findCut(bytes: Uint8Array, end: number, feeds: number): number | undefi
   return at - 1;
 }
 
-function hasFeeds(bytes: Uint8Array, start: number, end: number, feeds: number): boolean {
-  let at = start;
-  for (let found = 0; found < feeds; found++) {
-    at = bytes.indexOf(LF, at + 1);
-    if (at < 0 || at >= end) return false;
+function countFeeds(bytes: Uint8Array, start: number, end: number, max: number): number {
+  let found = 0;
+  for (let at = start; found < max; found++) {
+    at = bytes.indexOf(LF, at) + 1;
+    if (at === 0 || at > end) break;
   }
-  return true;
+  return found;
 }
 
 function* scanInSteps(

@@ -162,6 +162,16 @@ export class Scanner {
   }
 }
 
+/** When a proof may skip rows because they scroll away. */
+export interface Goal {
+  /** How many rows at the end must be exact: those of the screen, with or without the scrollback. */
+  depth: number;
+  /** How many rows must scroll in all. */
+  minScrolls: number;
+  /** More than this many need not be counted. */
+  maxScrolls: number;
+}
+
 /** What one of the proofs found. */
 export interface Finding {
   /** How many bytes cannot matter. */
@@ -170,4 +180,6 @@ export interface Finding {
   replay: Uint8Array[];
   /** Where the proof stopped reading: at a barrier, or the end. */
   stop: number;
+  /** If rows are skipped because they scroll away, at least this many scroll. Otherwise 0. */
+  scrolls: number;
 }

@@ -5,7 +5,7 @@
 // - nothing scrolls at all, and every cell that is written at all is written after it.
 
 import { labelOf } from "./row-labels.js";
-import { BEL, ESC, type Finding, Scanner, SETTING, type Settings } from "./skim-scanner.js";
+import { BEL, ESC, type Finding, type Goal, Scanner, SETTING, type Settings } from "./skim-scanner.js";
 import type { Core } from "./xterm-internals.js";
 
 /** Bytes between two stops: little to parse, and few stops to record. */
@@ -25,9 +25,8 @@ interface Stop {
   settings: Settings;
 }
 
-/** `depth` is the height of the screen and the scrollback together. */
-export function skimTrace(core: Core, bytes: Uint8Array, depth: number): Generator<void, Finding> {
-  return new Trace(core, bytes).run(depth);
+export function skimTrace(core: Core, bytes: Uint8Array, goal: Goal): Generator<void, Finding> {
+  return new Trace(core, bytes).run(goal);
 }
 
 class Trace {
@@ -59,7 +58,7 @@ class Trace {
     this.y = core.buffers.active.y;
   }
 
-  *run(depth: number): Generator<void, Finding> {
+  *run({ depth, minScrolls }: Goal): Generator<void, Finding> {
     const { bytes, stops } = this;
     let at = 0;
     while (at < bytes.length && this.overwritten < WORTHWHILE_STOPS) {
@@ -69,12 +68,20 @@ class Trace {
       if (at < goal) break;
       yield;
     }
+    const scrolledOut = stops.findLast(
+      ({ scrolls }) => this.scrolls >= Math.max(minScrolls, scrolls + depth),
+    );
     const stop =
-      stops.findLast(({ scrolls }) => this.scrolls - scrolls >= depth) ??
+      scrolledOut ??
       stops[Math.min(this.scrolls > 0 ? this.overwritten : this.lastOverwritten(), stops.length - 1)];
-    if (!stop?.at) return { skipped: 0, replay: [], stop: at };
+    if (!stop?.at) return { skipped: 0, replay: [], stop: at, scrolls: 0 };
     const move = new TextEncoder().encode(`\x1b[${stop.y + 1};${stop.x + 1}H`);
-    return { skipped: stop.at, replay: [...this.scanner.replay(stop.settings), move], stop: at };
+    return {
+      skipped: stop.at,
+      replay: [...this.scanner.replay(stop.settings), move],
+      stop: at,
+      scrolls: scrolledOut ? this.scrolls : 0,
+    };
   }
 
   /** Goes on to a place at or after `goal` that can be a stop. Returns an earlier one at a barrier. */

@@ -20,12 +20,25 @@ const MAX_STEP_BYTES: number = 256 * KIB;
 /**
  * Leaves the emulator as `write` would, without parsing what cannot matter. It yields at least once a
  * millisecond or so, and nothing may use the emulator until it has finished.
+ *
+ * With `mayOwe`, it may leave the scrollback owed, and then skips all but the last screenful. It returns
+ * how many rows, at least, it has so pushed into the scrollback.
  */
-export function* writeBacklog(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, void> {
+export function* writeBacklog(
+  emulator: AnyEmulator,
+  bytes: Uint8Array,
+  mayOwe: boolean = false,
+): Generator<void, number> {
+  let pushed = 0;
   let step = MIN_STEP_BYTES;
   let slice = MIN_SLICE_BYTES;
   for (let done = 0; done < bytes.length; ) {
-    const { skipped, stop } = yield* skipPrefix(emulator, bytes.subarray(done));
+    const owing = mayOwe && emulator.terminal.buffer.active.type === "normal";
+    const { skipped, stop, scrolls } = yield* skipPrefix(emulator, bytes.subarray(done), owing);
+    if (owing && scrolls > 0) {
+      emulator.scrollback.owed = true;
+      pushed += scrolls;
+    }
     step = skipped > step ? MIN_STEP_BYTES : Math.min(step * 2, MAX_STEP_BYTES);
     const next = Math.min(bytes.length, boundary(bytes, done + stop + step));
     for (done += skipped; done < next; ) {
@@ -33,19 +46,24 @@ export function* writeBacklog(emulator: AnyEmulator, bytes: Uint8Array): Generat
       const end = Math.min(next, done + slice);
       emulator.write(bytes.subarray(done, end));
       done = end;
-      if (done === bytes.length) return;
+      if (done === bytes.length) return pushed;
       slice = performance.now() - began < SLICE_MS ? Math.min(slice * 2, MAX_SLICE_BYTES) : MIN_SLICE_BYTES;
       yield;
     }
   }
+  return pushed;
 }
 
-function* skipPrefix(emulator: AnyEmulator, bytes: Uint8Array): Generator<void, Finding> {
-  if (bytes.length < MIN_PROOF_BYTES || !isReady(emulator)) return { skipped: 0, replay: [], stop: 0 };
+function* skipPrefix(emulator: AnyEmulator, bytes: Uint8Array, owing: boolean): Generator<void, Finding> {
+  if (bytes.length < MIN_PROOF_BYTES || !isReady(emulator))
+    return { skipped: 0, replay: [], stop: 0, scrolls: 0 };
   const { core } = emulator.parts;
-  const depth = core.buffers.active.lines.maxLength;
-  const finding =
-    (yield* skimLines(bytes, core.screen.rows, depth)) ?? (yield* skimTrace(core, bytes, depth));
+  const { rows } = core.screen;
+  const full = core.options.scrollback;
+  const goal = owing
+    ? { depth: rows, minScrolls: emulator.scrollback.owed ? 0 : full, maxScrolls: full }
+    : { depth: core.buffers.active.lines.maxLength, minScrolls: 0, maxScrolls: 0 };
+  const finding = (yield* skimLines(bytes, rows, goal)) ?? (yield* skimTrace(core, bytes, goal));
   for (const sequence of finding.replay) emulator.write(sequence);
   return finding;
 }
