@@ -5,7 +5,7 @@ import {
   type Record as LedgerRecord,
   Outcome,
   type RecordFilter,
-  type RecordKind,
+  RecordKind,
   RecordSchema,
 } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import type { Database } from "./database.js";
@@ -106,8 +106,14 @@ export class LedgerStore {
 
   /** Newest first; or, after a revision, in the order of their changes. Ids in the filter are whole. */
   select(filter: RecordFilter, { beforeId, afterRevision, limit }: Page): Row[] {
-    const indexed = afterRevision === undefined && [...filter.text].length >= MIN_INDEXED_CHARS;
+    // Few records fail or are of a rare kind, and reading those is quicker than walking a common word's.
+    const few = (filter.failed || filter.kind > RecordKind.COMMAND) && /^[ -~]*$/.test(filter.text);
+    const indexed = afterRevision === undefined && [...filter.text].length >= MIN_INDEXED_CHARS && !few;
     const id = indexed ? "records_text.rowid" : "id";
+    const span = (edge: string): [string, unknown] => [
+      `${id} ${edge === "min" ? ">=" : "<="} (SELECT ${edge}(id) FROM records WHERE session_id = ?)`,
+      (indexed && filter.sessionId) || undefined,
+    ];
     const idAt = (time: Timestamp | undefined): number | undefined => time && timestampMs(time) * IDS_PER_MS;
     const conditions: [string, unknown][] = [
       ["session_id = ?", filter.sessionId || undefined],
@@ -116,6 +122,8 @@ export class LedgerStore {
       ["kind = ?", filter.kind || undefined],
       [`${id} >= CAST(? AS INTEGER)`, idAt(filter.since)],
       [`${id} < CAST(? AS INTEGER)`, Math.min(idAt(filter.until) ?? 2 ** 53, beforeId ?? 2 ** 53)],
+      span("min"),
+      span("max"),
       ["revision > ?", afterRevision],
       indexed
         ? ["records_text MATCH ?", `"${filter.text.replaceAll('"', '""')}"`]
@@ -185,7 +193,7 @@ function indexFor(filter: RecordFilter, afterRevision: number | undefined): stri
   const choices: [unknown, string][] = [
     [afterRevision !== undefined, "revision"],
     [filter.sessionId, "session"],
-    [filter.kind > 1, "kind"],
+    [filter.kind > RecordKind.COMMAND, "kind"],
     [filter.failed, "failed"],
     [filter.author, "author"],
     [filter.projectId, "project"],
