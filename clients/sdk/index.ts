@@ -25,3 +25,4 @@ export { createInputWriter, type Input, type InputWriter } from "./input.js";
 export { type RetryOptions, retry } from "./retry.js";
 export { createSession } from "./sessions.js";
 export { findTarget, type Target } from "./target.js";
+export { createTunnelClient } from "./tunnel.js";

@@ -6,9 +6,9 @@ import { Code, ConnectError, createContextValues } from "@connectrpc/connect";
 import { WebSocketServer } from "ws";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { type CalleeOptions, createTunnelCallee, routesOf } from "../../proto/tunnel/callee.js";
+import { runTunnel } from "../../proto/tunnel/socket.js";
 import { explain } from "../explain.js";
 import { type LogFile, openLog } from "../log.js";
-import { runTunnel } from "../tunnel-socket.js";
 import { hostHandlers } from "./service.js";
 import { HostSessions } from "./sessions.js";
 

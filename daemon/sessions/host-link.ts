@@ -9,10 +9,10 @@ import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
 import { createTunnelCaller } from "../../proto/tunnel/caller.js";
+import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
-import { runTunnel } from "../tunnel-socket.js";
 
 export type Host = Client<typeof HostService>;
 

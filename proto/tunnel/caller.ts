@@ -13,11 +13,11 @@ import {
   type Transport,
   type UnaryResponse,
 } from "@connectrpc/connect";
-import { refusal } from "../errors.js";
+import { errorMessage, refusal } from "../errors.js";
 import { type Failure, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
 
-/** The calling end of a tunnel: a Connect transport. Calls carry no headers; use a signal for a timeout. */
+/** The calling end of a tunnel: a Connect transport. Calls carry no headers. */
 export interface TunnelCaller extends TunnelEnd, Transport {}
 
 interface OpenCall<In extends DescMessage = DescMessage, Out extends DescMessage = DescMessage> {
@@ -27,7 +27,8 @@ interface OpenCall<In extends DescMessage = DescMessage, Out extends DescMessage
   cancel(reason: unknown): void;
 }
 
-export function createTunnelCaller(send: SendBytes): TunnelCaller {
+/** `onBusy` is told whether any call is open. */
+export function createTunnelCaller(send: SendBytes, onBusy?: (busy: boolean) => void): TunnelCaller {
   const calls = new Map<number, OpenCall>();
   const empty = { header: new Headers(), trailer: new Headers() };
   let lastCall = 0;
@@ -37,15 +38,20 @@ export function createTunnelCaller(send: SendBytes): TunnelCaller {
     incoming: In,
     outgoing: Out,
     signal: AbortSignal | undefined,
+    timeoutMs: number | undefined,
   ): OpenCall<In, Out> {
     if (closed) throw closed;
     if (signal?.aborted) throw ConnectError.from(signal.reason, Code.Canceled);
     const id = ++lastCall;
     const onAbort = (): void => call.cancel(signal?.reason);
+    const expire = (): void => call.cancel(new ConnectError("the call timed out", Code.DeadlineExceeded));
+    const timer = timeoutMs ? setTimeout(expire, timeoutMs) : undefined;
     const call: OpenCall<In, Out> = {
       pipe: new Pipe(id, send, incoming, outgoing),
       finish(error?: Error): void {
         calls.delete(id);
+        clearTimeout(timer);
+        onBusy?.(calls.size > 0);
         signal?.removeEventListener("abort", onAbort);
         call.pipe.close(error);
       },
@@ -56,6 +62,7 @@ export function createTunnelCaller(send: SendBytes): TunnelCaller {
     };
     signal?.addEventListener("abort", onAbort);
     calls.set(id, call as unknown as OpenCall);
+    onBusy?.(true);
     return call;
   }
 
@@ -63,23 +70,31 @@ export function createTunnelCaller(send: SendBytes): TunnelCaller {
     async unary<I extends DescMessage, O extends DescMessage>(
       method: DescMethodUnary<I, O>,
       signal: AbortSignal | undefined,
-      _timeoutMs: unknown,
+      timeoutMs: number | undefined,
       _header: unknown,
       input: MessageInitShape<I>,
     ): Promise<UnaryResponse<I, O>> {
-      const { pipe } = open(method.output, method.input, signal);
-      pipe.send({ method: methodPath(method), end: true }, input);
+      const { pipe, finish } = open(method.output, method.input, signal, timeoutMs);
+      try {
+        pipe.send({ method: methodPath(method), end: true }, input);
+      } catch (error) {
+        finish(
+          error instanceof ConnectError
+            ? error
+            : new ConnectError(`serialize binary: ${errorMessage(error)}`, Code.Internal),
+        );
+      }
       return { ...empty, stream: false, service: method.parent, method, message: await pipe.single() };
     },
 
     async stream<I extends DescMessage, O extends DescMessage>(
       method: DescMethodStreaming<I, O>,
       signal: AbortSignal | undefined,
-      _timeoutMs: unknown,
+      timeoutMs: number | undefined,
       _header: unknown,
       input: AsyncIterable<MessageInitShape<I>>,
     ): Promise<StreamResponse<I, O>> {
-      const { pipe, cancel } = open(method.output, method.input, signal);
+      const { pipe, cancel } = open(method.output, method.input, signal, timeoutMs);
       pipe.send({ method: methodPath(method) });
       pipe.sendAll(input).then(() => pipe.send({ end: true }), cancel);
       return { ...empty, stream: true, service: method.parent, method, message: pipe.messages };

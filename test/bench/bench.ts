@@ -1,4 +1,5 @@
 import type { Browser } from "playwright-core";
+import { createTunnelClient } from "../../clients/sdk/index.js";
 import { Troupe } from "../support/troupe.js";
 import type { Contender } from "./contenders/contender.js";
 import { startTmux, type Tmux } from "./contenders/tmux.js";
@@ -51,6 +52,15 @@ export class Bench {
       )
       .then((troupe) => this.scope.own(() => troupe.start(), Boolean));
     return this.troupeStarted;
+  }
+
+  /** The SDK's other client of that daemon. */
+  async tunnel() {
+    const { socket } = (await this.troupe()).ready;
+    return this.scope.own(
+      () => createTunnelClient({ socket }),
+      (client) => client.close(),
+    );
   }
 
   /** Undefined when the peers are skipped. */

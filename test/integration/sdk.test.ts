@@ -10,6 +10,7 @@ import {
   createGrpcClient,
   createInputWriter,
   createSession,
+  createTunnelClient,
   ErrorReason,
   type Event,
   errorReason,
@@ -22,8 +23,8 @@ import { Channel } from "../../proto/channel.js";
 import { outputOf, startTroupe, type Troupe } from "../support/troupe.js";
 
 const BUNDLE = new URL("../../dist/sdk.js", import.meta.url).href;
-const CREATE = { createConnectClient, createGrpcClient };
-const FACTORIES = ["createConnectClient", "createGrpcClient"] as const;
+const CREATE = { createConnectClient, createGrpcClient, createTunnelClient };
+const FACTORIES = ["createConnectClient", "createGrpcClient", "createTunnelClient"] as const;
 
 let t: Troupe;
 beforeAll(async () => {

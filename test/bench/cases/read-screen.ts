@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { TroupeClient } from "../../../clients/sdk/index.js";
 import type { Bench } from "../bench.js";
 import { ROWS } from "../contenders/contender.js";
 import { figure } from "../figures.js";
@@ -11,6 +12,7 @@ export default async function* (bench: Bench) {
   const troupe = await bench.troupe();
   const sessionId = await troupe.script(`${workload.cat}; exec bash`);
   await troupe.waitText(sessionId, "^\\$ ?$");
+  const tunnel = await bench.tunnel();
   const tmux = await bench.tmux();
   const pane = await tmux?.shell(workload.cat);
 
@@ -30,13 +32,16 @@ export default async function* (bench: Bench) {
       while (times.length < (history ? 2 : 20)) times.push(await read());
       return times;
     };
+    const through = ({ sessions }: TroupeClient) =>
+      often(async () => {
+        const request = { sessionId, history: history ? {} : undefined };
+        const { ms, result } = await timed(() => sessions.readScreen(request));
+        return checked(ms, result.lines);
+      });
     const samples = await interleave(
       {
-        "troupe sdk": often(async () => {
-          const request = { sessionId, history: history ? {} : undefined };
-          const { ms, result } = await timed(() => troupe.client.sessions.readScreen(request));
-          return checked(ms, result.lines);
-        }),
+        "troupe sdk": through(troupe.client),
+        "troupe tunnel": through(tunnel),
         "troupe cli": async () =>
           printed(await timeCli(troupe, `troupe screen ${sessionId} ${history ? "--history" : ""}`)),
         tmux:
@@ -48,7 +53,9 @@ export default async function* (bench: Bench) {
       { warmUp: 1, rounds: bench.pick(9, 1) },
     );
     const work = history ? "Read the screen and 10,000 lines" : "Read the screen";
-    yield figure(`${work}, SDK`, samples, { of: "troupe sdk", target: history ? undefined : { better: 2 } });
+    const target = history ? undefined : { better: 2 };
+    yield figure(`${work}, SDK`, samples, { of: "troupe sdk", target });
+    yield figure(`${work}, SDK's tunnel client`, samples, { of: "troupe tunnel", target });
     yield figure(`${work}, CLI`, samples, { of: "troupe cli" });
   }
 }

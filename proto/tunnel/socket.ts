@@ -1,7 +1,7 @@
 import type { ConnectError } from "@connectrpc/connect";
 import type { WebSocket } from "ws";
-import { errorMessage } from "../proto/errors.js";
-import type { SendBytes, TunnelEnd } from "../proto/tunnel/pipe.js";
+import { errorMessage } from "../errors.js";
+import type { SendBytes, TunnelEnd } from "./pipe.js";
 
 const CLOSE_PROTOCOL_ERROR: number = 1002;
 /** A close frame holds 123 bytes of reason. */
