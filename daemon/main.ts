@@ -16,6 +16,7 @@ import { Worktrees } from "./projects/worktrees.js";
 import { accessRoutes } from "./rpc/access-service.js";
 import { agentRoutes } from "./rpc/agent-service.js";
 import { auditRoutes } from "./rpc/audit.js";
+import { commandRoutes } from "./rpc/command-service.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
 import { guardRoutes } from "./rpc/guard.js";
@@ -102,6 +103,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const routes = [
       ...sessionRoutes(sessions, starter, projects, tabs),
       ...agentRoutes(sessions, projects, launcher, home.state),
+      ...commandRoutes(sessions),
       ...projectRoutes(projects, sessions),
       ...worktreeRoutes(projects, worktrees),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),

@@ -7,6 +7,11 @@ const EXIT_FAILED: number = 1;
 const EXIT_USAGE: number = 2;
 /** As timeout(1) has it. */
 const EXIT_TIMED_OUT: number = 124;
+const TIMEOUTS: readonly ErrorReason[] = [
+  ErrorReason.WAIT_TIMED_OUT,
+  ErrorReason.AGENT_BUSY,
+  ErrorReason.COMMAND_NOT_STARTED,
+];
 
 /** What to do about a refusal, where the remedy is a matter of the command line. */
 const HINTS: Partial<Record<ErrorReason, string>> = {
@@ -25,9 +30,7 @@ export function report(error: unknown): number {
   const reason = errorReason(error);
   const hint = HINTS[reason];
   note(hint ? `${errorMessage(error)}\n${hint}` : errorMessage(error));
-  return reason === ErrorReason.WAIT_TIMED_OUT || reason === ErrorReason.AGENT_BUSY
-    ? EXIT_TIMED_OUT
-    : EXIT_FAILED;
+  return TIMEOUTS.includes(reason) ? EXIT_TIMED_OUT : EXIT_FAILED;
 }
 
 /** Acts on each item in turn. One that fails is reported and fails the command, but stops no other. */

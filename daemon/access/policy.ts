@@ -40,6 +40,13 @@ export const POLICY: Readonly<Record<string, Readonly<Record<string, Rule>>>> = 
     Prompt: ["write", "session"],
     SaveImage: ["write", "session"],
   },
+  "troupe.v1.CommandService": {
+    RunCommand: ["write", "session"],
+    StreamCommand: ["write", "session"],
+    WaitCommand: ["read", "session"],
+    InterruptCommand: ["write", "session"],
+    ReadOutput: ["read", "session"],
+  },
   "troupe.v1.ProjectService": {
     OpenProject: ["write", "all"],
     ListProjects: ["read", "own"],

@@ -4,6 +4,7 @@ import type { Launch } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Cause, ClearScope, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
+import { Changes } from "../changes.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
 import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
 import { framePaste } from "../terminal/paste.js";
@@ -42,6 +43,9 @@ export interface Queued {
 /** All that is typed into a session passes here, whichever client sent it, and is never stored. */
 export class Keyboard {
   readonly order: InputOrder<Queued> = new InputOrder();
+  /** Notified with each client's input as it is queued. */
+  readonly typed: Changes<Uint8Array> = new Changes();
+  readonly closing: AbortController = new AbortController();
   private readonly queue: InputQueue;
   private readonly lines: LineWatch;
   /** Who pressed Enter last, and so started the command that comes next. */
@@ -97,14 +101,15 @@ export class Keyboard {
         `one input holds at most ${limit}; this has ${input.data.length} bytes`,
       );
     }
-    const unknown = keys.find(
-      (name) => encodeKey(name, { applicationCursor: false, agent: false }) === undefined,
-    );
+    const encoded = keys.map((name) => encodeKey(name, { applicationCursor: false, agent: false }));
+    const unknown = keys[encoded.indexOf(undefined)];
     if (unknown !== undefined) {
       const name = JSON.stringify(unknown.slice(0, 40));
       throw refusal(ErrorReason.INVALID_REQUEST, `there is no key ${name}. A key is ${KEY_NAMES}`);
     }
     const offset = this.recording.journal.end;
+    this.typed.notify(input.data);
+    if (keys.length > 0) this.typed.notify(Buffer.from(encoded.join("")));
     return {
       offset,
       read: this.queue.add(input.data.length + keys.length, (write) => this.deliver(input, keys, write)),
@@ -120,7 +125,10 @@ export class Keyboard {
   /** Records a shell's mark, and the clear that it calls for, if any. */
   mark(mark: Mark): void {
     if (mark.kind === MarkKind.OUTPUT)
-      Object.assign(mark, { cause: this.submitter, directory: this.recording.status.currentDirectory });
+      Object.assign(mark, {
+        cause: mark.cause ?? this.submitter,
+        directory: this.recording.status.currentDirectory,
+      });
     this.recording.append({ case: "mark", value: mark });
     const clear = this.lines.mark(mark);
     if (clear !== ClearScope.UNSPECIFIED) this.recording.append({ case: "clear", value: clear });
@@ -140,6 +148,7 @@ export class Keyboard {
 
   close(reason: Error): void {
     this.queue.close(reason);
+    this.closing.abort(reason);
   }
 
   private async deliver({ data, paste, cause }: Input, keys: readonly string[], write: Write): Promise<void> {

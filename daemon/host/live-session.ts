@@ -9,6 +9,8 @@ import type { Log } from "../log.js";
 import { createMarkScanner, type MarkScanner } from "../terminal/marks.js";
 import { Activity } from "./activity.js";
 import { AgentWatch } from "./agent-watch.js";
+import { CommandHandover } from "./command-handover.js";
+import { CommandQueue } from "./command-queue.js";
 import { endProcesses } from "./end-processes.js";
 import { Journal } from "./journal/journal.js";
 import { Keyboard } from "./keyboard.js";
@@ -27,6 +29,8 @@ export class LiveSession {
   /** These two are set for an agent. */
   readonly agent: AgentWatch | undefined;
   readonly prompter: Prompter | undefined;
+  /** Set for an integrated shell. */
+  readonly commands: CommandQueue | undefined;
   readonly sizes: SizeOwner = new SizeOwner((size) => this.resize(size));
   /** Resolves once the journal has its last event. */
   readonly ended: Promise<void>;
@@ -78,7 +82,14 @@ export class LiveSession {
     this.agent = launch.agent && new AgentWatch(launch.agent, this.recording);
     this.keyboard = new Keyboard(launch, this.recording, (bytes) => this.pty?.write(bytes) ?? 0, this.agent);
     this.prompter = this.agent && new Prompter(this.agent, this.keyboard, this.recording);
-    this.marks = launch.markSecret ? createMarkScanner(launch.markSecret) : undefined;
+    if (launch.markSecret) {
+      const { signal } = this.keyboard.closing;
+      this.marks = createMarkScanner(launch.markSecret);
+      this.commands = new CommandQueue(
+        new CommandHandover(launch.inbox, this.keyboard, this.recording, signal),
+        signal,
+      );
+    }
     this.recording.append({ case: "resize", value: size });
     this.ended = this.run(launch, size, request.cause);
     this.stored = this.ended.then(async () => {
@@ -153,7 +164,7 @@ export class LiveSession {
         if (piece.length > 0) this.recording.append({ case: "output", value: piece });
         this.agent?.output(piece);
       } else {
-        this.keyboard.mark(piece);
+        this.commands?.handover.report(piece);
       }
     }
   }

@@ -10,6 +10,7 @@ import type { SendInputRequest } from "../../proto/gen/troupe/v1/session_service
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
 import { fingerprint } from "../fingerprint.js";
+import { commandHandlers } from "./command-handlers.js";
 import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
 import { prompt } from "./prompt-call.js";
@@ -31,6 +32,8 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
   }
 
   return {
+    ...commandHandlers(sessions),
+
     watch: async function* (_request, { signal }) {
       const live = sessions.allLive().map(({ recording }) => recording.status);
       for await (const statuses of sessions.statuses.batches(live, signal)) {

@@ -2,7 +2,7 @@
 // Each script removes the TROUPE_BOOT_ variables before any of the user's code runs.
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Variables } from "./login-environment.js";
 
 export interface ShellStart {
@@ -18,14 +18,18 @@ export interface ShellPlaces {
   readonly state: string;
 }
 
-/** Returns nothing unless it knows that the arguments leave the shell interactive. */
-type Integration = (
-  start: ShellStart,
-  secret: string,
-  places: ShellPlaces,
-) => { args: string[]; env: Variables } | undefined;
+/** What a shell's script is told. */
+interface Boot {
+  readonly secret: string;
+  /** The private file from which it takes a tool's command line. */
+  readonly inbox: string;
+  readonly scripts: string;
+}
 
-function bash({ file, args, env }: ShellStart, secret: string, places: ShellPlaces): ReturnType<Integration> {
+/** Returns nothing unless it knows that the arguments leave the shell interactive. */
+type Integration = (start: ShellStart, boot: Boot) => { args: string[]; env: Variables } | undefined;
+
+function bash({ file, args, env }: ShellStart, { secret, inbox, scripts }: Boot): ReturnType<Integration> {
   const long: string[] = [];
   const short: string[] = [];
   const asked = new Set<string>();
@@ -45,9 +49,10 @@ function bash({ file, args, env }: ShellStart, secret: string, places: ShellPlac
 
   const login = asked.has("--login");
   const skipped = asked.has(login ? "--noprofile" : "--norc");
-  const script = join(places.scripts, "troupe.bash");
+  const script = join(scripts, "troupe.bash");
   const boot: Variables = {
     TROUPE_BOOT_SECRET: secret,
+    TROUPE_BOOT_INBOX: inbox,
     TROUPE_BOOT_READ: skipped ? "nothing" : login ? "profile" : "rc",
     ...(rcfile === undefined ? {} : { TROUPE_BOOT_RCFILE: rcfile }),
   };
@@ -68,7 +73,7 @@ function bash({ file, args, env }: ShellStart, secret: string, places: ShellPlac
   };
 }
 
-function zsh({ args, env }: ShellStart, secret: string, places: ShellPlaces): ReturnType<Integration> {
+function zsh({ args, env }: ShellStart, { secret, inbox, scripts }: Boot): ReturnType<Integration> {
   const known = /^(-[defilsuvx]+|[-+]o|--(login|interactive|no-?rcs|no-?global-?rcs))$/;
   // These options, given by name, decide whether zsh reads the script at all.
   const isOption = (arg: string, at: number): boolean =>
@@ -81,15 +86,16 @@ function zsh({ args, env }: ShellStart, secret: string, places: ShellPlaces): Re
   return {
     args: kept,
     env: {
-      ZDOTDIR: join(places.scripts, "zsh"),
+      ZDOTDIR: join(scripts, "zsh"),
       TROUPE_BOOT_SECRET: secret,
+      TROUPE_BOOT_INBOX: inbox,
       TROUPE_BOOT_READ: kept.join() === args.join() ? "rc" : "nothing",
       ...(env.ZDOTDIR === undefined ? {} : { TROUPE_BOOT_ZDOTDIR: env.ZDOTDIR }),
     },
   };
 }
 
-function fish({ args }: ShellStart, secret: string, places: ShellPlaces): ReturnType<Integration> {
+function fish({ args }: ShellStart, { secret, inbox, scripts }: Boot): ReturnType<Integration> {
   const known = /^(-[ilNP]+|--(interactive|login|no-config|private|(init-command|features)=.*))$/s;
   const takesValue = /^(-[Cf]|--init-command|--features)$/;
   if (
@@ -98,22 +104,30 @@ function fish({ args }: ShellStart, secret: string, places: ShellPlaces): Return
     return undefined;
   }
   // fish runs the user's files first, and what they start would inherit a variable. The script deletes this file.
-  const folder = join(places.state, "handover");
-  const handover = join(folder, randomBytes(8).toString("hex"));
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(handover, `${secret}\n`, { mode: 0o600 });
+  mkdirSync(dirname(inbox), { recursive: true, mode: 0o700 });
+  writeFileSync(inbox, `${secret}\n`, { mode: 0o600 });
   const quote = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;
-  const load = `source ${quote(join(places.scripts, "troupe.fish"))} ${quote(handover)}`;
+  const load = `source ${quote(join(scripts, "troupe.fish"))} ${quote(inbox)}`;
   return { args: [...args, "--init-command", load], env: {} };
 }
 
 const INTEGRATIONS: ReadonlyMap<string, Integration> = new Map(Object.entries({ bash, zsh, fish }));
 
 /** Adds marks to an interactive bash, zsh or fish. Anything else starts as asked, with no secret. */
-export function integrateShell(start: ShellStart, places: ShellPlaces): ShellStart & { markSecret: string } {
+export function integrateShell(
+  start: ShellStart,
+  places: ShellPlaces,
+): ShellStart & { markSecret: string; inbox: string } {
   const secret = randomBytes(12).toString("base64url");
   const name = basename(start.file).replace(/-?[\d.]+$/, "");
-  const added = INTEGRATIONS.get(name)?.(start, secret, places);
-  if (!added) return { ...start, markSecret: "" };
-  return { file: start.file, args: added.args, env: { ...start.env, ...added.env }, markSecret: secret };
+  const inbox = join(places.state, "handover", randomBytes(8).toString("hex"));
+  const added = INTEGRATIONS.get(name)?.(start, { secret, inbox, scripts: places.scripts });
+  if (!added) return { ...start, markSecret: "", inbox: "" };
+  return {
+    file: start.file,
+    args: added.args,
+    env: { ...start.env, ...added.env },
+    markSecret: secret,
+    inbox,
+  };
 }

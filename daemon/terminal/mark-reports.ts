@@ -7,13 +7,27 @@
 //   h ENTRY       the same, from bash, which knows the line only as `history 1` prints it
 //   r ENTRY       the same, but bash's history did not grow: the line repeats ENTRY or is kept out
 //   f CODE        the last command's exit code
+//   a WORD        an Answer
 import { create } from "@bufbuild/protobuf";
 import { type Mark, MarkKind, MarkSchema } from "../../proto/gen/troupe/v1/event_pb.js";
 import { KIB } from "../../proto/limits.js";
 
+/** The key at which a shell takes a tool's command line from its inbox, and runs it. No keyboard has it. */
+export const TAKE_KEY: string = "\x1b[7770~";
+
+/**
+ * What a shell says of that key. It is not journaled.
+ * - `occupied`: its line editor holds text, which it has left alone.
+ * - `taking`: it is about to read the inbox.
+ * - `nothing`: the inbox turned out to be empty.
+ * - `keyless`: at this prompt it has no line editor that could take the key.
+ */
+export type Answer = (typeof ANSWERS)[number];
+const ANSWERS = ["occupied", "taking", "nothing", "keyless"] as const;
+
 export interface MarkReports {
-  /** The mark that a report stands for, if any. */
-  read(letter: string, payload: Uint8Array): Mark | undefined;
+  /** What a report stands for, if anything. */
+  read(letter: string, payload: Uint8Array): Mark | Answer | undefined;
   /** Takes note of the output between reports. */
   output(bytes: Uint8Array): void;
 }
@@ -62,9 +76,11 @@ export function createMarkReports(): MarkReports {
   }
 
   return {
-    read(letter: string, payload: Uint8Array): Mark | undefined {
+    read(letter: string, payload: Uint8Array): Mark | Answer | undefined {
       // The terminal driver has put a CR before each LF.
-      const fields = toMark(letter, decoder.decode(payload).replaceAll("\r\n", "\n"));
+      const text = decoder.decode(payload).replaceAll("\r\n", "\n");
+      if (letter === "a") return ANSWERS.find((answer) => answer === text);
+      const fields = toMark(letter, text);
       if (!fields) return undefined;
       const mark = create(MarkSchema, fields);
       step = mark.kind;

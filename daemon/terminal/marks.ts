@@ -5,11 +5,13 @@
 // payloads need no escaping, which a shell could not do without forking.
 import type { Mark } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
-import { createMarkReports } from "./mark-reports.js";
+import { type Answer, createMarkReports } from "./mark-reports.js";
+
+export type Piece = Uint8Array | Mark | Answer;
 
 export interface MarkScanner {
   /** The chunk's output and marks, in order. Output may share the chunk's memory; the scanner keeps none of it. */
-  push(bytes: Uint8Array): (Uint8Array | Mark)[];
+  push(bytes: Uint8Array): Piece[];
   /** Gives up what was held back, once the output has ended. */
   flush(): Uint8Array;
 }
@@ -62,12 +64,12 @@ export function createMarkScanner(secret: string): MarkScanner {
   }
 
   /** Ctrl+C discards a terminal's pending output, which can take the end off a report. */
-  function abandon(found: (Uint8Array | Mark)[]): void {
+  function abandon(found: Piece[]): void {
     if (open?.size) found.push(concat(open.parts));
     open = undefined;
   }
 
-  function take(bytes: Uint8Array, found: (Uint8Array | Mark)[]): void {
+  function take(bytes: Uint8Array, found: Piece[]): void {
     if (open) {
       open.parts.push(new Uint8Array(bytes));
       open.size += bytes.length;
@@ -79,9 +81,9 @@ export function createMarkScanner(secret: string): MarkScanner {
   }
 
   return {
-    push(chunk: Uint8Array): (Uint8Array | Mark)[] {
+    push(chunk: Uint8Array): Piece[] {
       const bytes = tail.length > 0 ? concat([tail, chunk]) : chunk;
-      const found: (Uint8Array | Mark)[] = [];
+      const found: Piece[] = [];
       for (let from = 0; ; ) {
         const start = findToken(bytes, from);
         if (start > from) take(start - from === bytes.length ? bytes : bytes.subarray(from, start), found);

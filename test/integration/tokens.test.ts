@@ -28,8 +28,18 @@ const FOR_ANY_TOKEN = [
   ...["GetDaemon", "ListSessions", "WatchSessions", "ListProjects", "WatchProjects", "SyncWindow"],
   ...["ListRecords", "GetRecord", "WatchRecords", "Check", "Watch", "ServerReflectionInfo"],
 ];
-const READ_A_SESSION = ["GetSession", "ReadScreen", "Wait", "StreamEvents", "Attach", "CountSequences"];
+const READ_A_SESSION = [
+  "GetSession",
+  "ReadScreen",
+  "Wait",
+  "StreamEvents",
+  "Attach",
+  "CountSequences",
+  "WaitCommand",
+  "ReadOutput",
+];
 const CHANGE_A_SESSION = [
+  ...["RunCommand", "StreamCommand", "InterruptCommand"],
   "Prompt",
   "SaveImage",
   "RenameSession",

@@ -6,7 +6,8 @@
 
 __troupe_token=$'\e]7770;\037'"${TROUPE_BOOT_SECRET-};"
 __troupe_drawn="${__troupe_token}c$__troupe_token"$'\a'
-export -n __troupe_token __troupe_drawn
+__troupe_inbox=${TROUPE_BOOT_INBOX-}
+export -n __troupe_token __troupe_drawn __troupe_inbox
 __troupe_read=${TROUPE_BOOT_READ-}
 __troupe_rcfile=${TROUPE_BOOT_RCFILE-~/.bashrc}
 __troupe_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
@@ -38,7 +39,10 @@ if ((__troupe_version >= 501)); then
   # The other puts the last hook back if PROMPT_COMMAND was replaced whole.
   __troupe_ps0+='${__troupe_last#"${PROMPT_COMMAND[999]:=$__troupe_last}"}'
 fi
-__troupe_ps0='${__troupe_token:+'$__troupe_ps0'}'
+# A tool's line is known already, which saves the fork.
+__troupe_ps0='${__troupe_token:+${__troupe_taken:-'$__troupe_ps0'}}'
+# This notes that a line goes on, and expands to nothing.
+__troupe_ps2='${__troupe_unfinished=}'
 if ((__troupe_version < 404)); then __troupe_ps0=; fi
 
 __troupe_finished() {
@@ -79,18 +83,71 @@ __troupe_prompt() {
   builtin printf '%sf%s%s\a\e[?9;1000;1002;1003;1004;1006;1016l%sp%s%s\a' \
     "$__troupe_token" "$status" "$__troupe_token" "$__troupe_token" "${PWD-}" "$__troupe_token"
   __troupe_hook
+  __troupe_listen
   __troupe_stamp
   __troupe_before=$stamp
   if builtin shopt -q promptvars; then
     if [[ ${PS1-} != *"$__troupe_ps1" ]]; then PS1=${PS1-}; PS1=${PS1//"$__troupe_ps1"/}$__troupe_ps1; fi
     if [[ ${PS0-} != *"$__troupe_ps0" ]]; then PS0=${PS0-}; PS0=${PS0//"$__troupe_ps0"/}$__troupe_ps0; fi
+    if [[ ${PS2-} != *"$__troupe_ps2"* ]]; then PS2=${PS2-}$__troupe_ps2; fi
   else
-    PS1=${PS1-} PS0=${PS0-}
-    PS1=${PS1//"$__troupe_ps1"/} PS0=${PS0//"$__troupe_ps0"/}
+    PS1=${PS1-} PS0=${PS0-} PS2=${PS2-}
+    PS1=${PS1//"$__troupe_ps1"/} PS0=${PS0//"$__troupe_ps0"/} PS2=${PS2//"$__troupe_ps2"/}
   fi
   __troupe_armed=1
   export -n __troupe_armed __troupe_before PS0
   return "$status"
+}
+
+__troupe_answer() {
+  builtin printf '%sa%s%s\a' "$__troupe_token" "$1" "$__troupe_token"
+}
+
+# Gets ready for a tool's next line.
+__troupe_listen() {
+  if [[ -n ${__troupe_taken-} ]]; then
+    if [[ $__troupe_options == *H* ]]; then set -H; fi
+    # The next key would erase output that shares the prompt's row. These blanks wrap only after such output.
+    builtin printf '%*s\r' "${COLUMNS:-0}" ''
+  fi
+  unset __troupe_taken __troupe_options __troupe_unfinished
+  if ((__troupe_version < 404)) || [[ ! -o emacs && ! -o vi ]]; then
+    __troupe_answer keyless
+  elif [[ -z ${__troupe_bound-} ]]; then
+    # A bound command cannot accept the line, so the key stands for two, and the first decides what the second does.
+    local keymap
+    for keymap in emacs vi-insert vi-command; do
+      builtin bind -m "$keymap" '"\e[7770~": "\e[7771~\e[7772~"'
+      builtin bind -m "$keymap" -x '"\e[7771~": { __troupe_take "$_" && : "$_"; } >&2 2>/dev/null'
+    done
+    __troupe_bound=1
+  fi
+}
+
+# Puts a tool's line into the line editor, if that is empty.
+__troupe_take() {
+  local __troupe_line='' __troupe_then=redraw-current-line
+  if [[ -n ${READLINE_LINE-}${__troupe_unfinished+set} ]]; then
+    __troupe_answer occupied
+  else
+    __troupe_answer taking
+    IFS='' builtin read -r -d '' __troupe_line <"$__troupe_inbox" || :
+    if [[ -z $__troupe_line ]]; then __troupe_answer nothing; fi
+  fi
+  if [[ -n $__troupe_line ]]; then
+    # What does not parse would leave the shell waiting for more. Through eval it is an error.
+    if ! __troupe_parses; then __troupe_line="eval -- ${__troupe_line@Q}"; fi
+    READLINE_LINE=$__troupe_line READLINE_POINT=${#__troupe_line} __troupe_then=accept-line
+    __troupe_taken="${__troupe_token}o$__troupe_token"$'\a' __troupe_options=$-
+    export -n __troupe_taken __troupe_options
+    set +H
+  fi
+  builtin bind "\"\\e[7772~\": $__troupe_then"
+}
+
+# bash parses a whole list before it runs the first command.
+__troupe_parses() {
+  builtin eval "return 0; if :; then { $__troupe_line"$'\n}; fi'
 }
 
 # Puts our hooks around the user's, or back there if the user has changed theirs.

@@ -3,6 +3,8 @@
 # daemon/terminal/mark-reports.ts describes the reports.
 
 typeset -g +x __troupe_token=$'\e]7770;\037'"${TROUPE_BOOT_SECRET-};"
+typeset -g +x __troupe_inbox=${TROUPE_BOOT_INBOX-}
+typeset -ga __troupe_options
 if [[ -n ${TROUPE_BOOT_ZDOTDIR+set} ]]; then ZDOTDIR=$TROUPE_BOOT_ZDOTDIR; else unset ZDOTDIR; fi
 if [[ ${TROUPE_BOOT_READ-} == nothing ]]; then unsetopt rcs; fi
 unset -m 'TROUPE_BOOT_*'
@@ -21,13 +23,18 @@ __troupe_prompt() {
     # Mouse and focus reports are switched off.
     __troupe_report p "$PWD" $'\e[?9;1000;1002;1003;1004;1006;1016l'
     __troupe_hook
+    if [[ ! -o zle ]]; then __troupe_report a keyless; fi
   } 2>/dev/null
 }
 
 __troupe_drawn() {
   {
+    __troupe_restore
     builtin emulate -L zsh
     if [[ $CONTEXT != start ]]; then return 0; fi
+    # Each time, since plugins replace whole keymaps.
+    local keymap
+    for keymap in main vicmd; do builtin bindkey -M $keymap $'\e[7770~' __troupe_take; done
     # A command that replaced the list of hooks has kept ours from running.
     if (( ! ${precmd_functions[(Ie)__troupe_prompt]} )); then __troupe_prompt; fi
     __troupe_report c
@@ -36,11 +43,54 @@ __troupe_drawn() {
 
 __troupe_started() {
   {
+    __troupe_restore
     local line=${1-}
     if [[ -o hist_ignore_space && $line == ' '* ]]; then line=; fi
     if [[ -n ${HISTORY_IGNORE-} && $line == ${~HISTORY_IGNORE} ]]; then line=; fi
     __troupe_report o "$line"
   } 2>/dev/null
+}
+
+# Puts a tool's line into the line editor, if that is empty, and runs it.
+__troupe_take() {
+  {
+    if [[ -n $BUFFER || $CONTEXT != start ]]; then
+      __troupe_report a occupied
+      return 0
+    fi
+    __troupe_report a taking
+    local __troupe_line=
+    if [[ -r $__troupe_inbox ]]; then __troupe_line=$(<"$__troupe_inbox") || :; fi
+    if [[ -z $__troupe_line ]]; then
+      __troupe_report a nothing
+      return 0
+    fi
+    # The line is read as a script's would be, and nobody is asked about its spelling.
+    local option
+    # It is too late to switch history expansion off, but not to take its characters away.
+    typeset -g +x __troupe_histchars=$histchars
+    histchars=$'\0\0#'
+    for option in correct correct_all no_interactive_comments; do
+      if [[ -o $option ]]; then __troupe_options+=("$option"); builtin unsetopt "$option"; fi
+    done
+    # What does not parse would leave the shell waiting for more. Through eval it is an error.
+    if ! __troupe_parses; then __troupe_line="eval -- ${(q+)__troupe_line}"; fi
+    BUFFER=$__troupe_line
+    CURSOR=${#BUFFER}
+    builtin zle .accept-line
+  } 2>/dev/null
+}
+
+# zsh parses the whole text before it runs the first command.
+__troupe_parses() {
+  builtin eval "return 0; if :; then { $__troupe_line"$'\n; }; fi'
+}
+
+__troupe_restore() {
+  if (( ${#__troupe_options[@]} )); then builtin setopt "${__troupe_options[@]}"; fi
+  __troupe_options=()
+  if (( ${+__troupe_histchars} )); then histchars=$__troupe_histchars; fi
+  unset __troupe_histchars
 }
 
 # Puts our hooks nearest to the command, so that what the user's hooks print is not taken for its output.
@@ -59,7 +109,10 @@ __troupe_hook() {
 __troupe_install() {
   builtin emulate -L zsh -o no_xtrace
   builtin autoload -Uz add-zle-hook-widget
-  if [[ -o zle ]] && builtin zmodload zsh/zle; then add-zle-hook-widget line-init __troupe_drawn; fi
+  if [[ -o zle ]] && builtin zmodload zsh/zle; then
+    add-zle-hook-widget line-init __troupe_drawn
+    builtin zle -N __troupe_take
+  fi
   __troupe_prompt
 }
 

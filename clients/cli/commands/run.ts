@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
+import { text } from "node:stream/consumers";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { Command } from "commander";
+import { refusal } from "../../../proto/errors.js";
+import {
+  type RunCommandResponse,
+  RunCommandResponseSchema,
+} from "../../../proto/gen/troupe/v1/command_pb.js";
+import { ErrorReason } from "../../../proto/gen/troupe/v1/errors_pb.js";
+import type { TroupeClient } from "../../sdk/client.js";
+import { retry } from "../../sdk/retry.js";
+import { createSession, resolveSessionId } from "../../sdk/sessions.js";
+import {
+  examples,
+  type JsonOption,
+  jsonOption,
+  type ReasonOption,
+  reasonOption,
+  seconds,
+} from "../arguments.js";
+import { connect, PATIENTLY } from "../connection.js";
+import { isRemote, ownEnvironment } from "../environment.js";
+import { note, printJson, write } from "../print.js";
+import { place } from "./new.js";
+
+interface RunOptions extends JsonOption, ReasonOption {
+  /** In milliseconds. */
+  readonly timeout?: number;
+  readonly requestId?: string;
+  readonly raw?: boolean;
+  readonly keep?: boolean;
+}
+
+/** As a shell reports a command that Ctrl+C ended. */
+const EXIT_INTERRUPTED: number = 130;
+
+export function addRun(program: Command): void {
+  program
+    .command("run")
+    .usage("[options] [id] -- <line>")
+    .summary("run a command line in a session's shell")
+    .description(
+      "Run a command line in a session's shell, or with no id in a temporary one. Prints its output as plain " +
+        "text, and exits with its code, or 124 on a timeout. Ctrl+C interrupts it.",
+    )
+    .argument("<words...>", 'the id, and after -- the line; a line of "-" is read from standard input')
+    .option("--timeout <seconds>", "stop waiting after this long (default: never)", seconds)
+    .option("--request-id <id>", "a second call with this id waits for the first one's command")
+    .option("--raw", "print the program's own bytes")
+    .option("--keep", "keep the temporary shell, and so its output")
+    .addOption(reasonOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        "troupe run $id -- 'cd web && npm test'",
+        "troupe run --reason 'check the build' -- make",
+        "troupe run $id -- - < steps.sh",
+      ),
+    )
+    .action(async (words: string[], options: RunOptions, command: Command) => {
+      const dashes = process.argv.indexOf("--");
+      const named = dashes < 0 ? words.length - 1 : words.length - (process.argv.length - dashes - 1);
+      if (named > 1 || named === words.length)
+        command.error("error: give an id or none, then -- and the line");
+      const given = words.slice(named).join(" ");
+      const line = given === "-" ? await text(process.stdin) : given;
+      const client = await connect();
+      if (named === 1) return run(client, await resolveSessionId(client, words[0] as string), line, options);
+
+      const { id } = await createSession(client, {
+        ...(await place(client, undefined, undefined)),
+        name: "run",
+        reason: options.reason,
+        command: isRemote() || /^(bash|zsh|fish)/.test(basename(process.env.SHELL ?? "")) ? [] : ["bash"],
+        environment: isRemote() ? undefined : ownEnvironment(),
+      });
+      if (options.keep) note(`the shell is session ${id}`);
+      try {
+        await run(client, id, line, options, !options.keep);
+      } finally {
+        if (!options.keep) await client.sessions.removeSession({ sessionId: id, force: true });
+      }
+    });
+}
+
+async function run(
+  client: TroupeClient,
+  sessionId: string,
+  command: string,
+  { timeout, requestId = randomUUID(), raw, reason, json }: RunOptions,
+  temporary: boolean = false,
+): Promise<void> {
+  const deadline = Date.now() + (timeout ?? 0);
+  const leave = new AbortController();
+  const { signal } = leave;
+  const kept: Uint8Array[] = [];
+  let startOffset: bigint | undefined;
+  let printed = 0;
+
+  // The first Ctrl+C is for the command, and another gives up on it.
+  process.on("SIGINT", () => {
+    if (startOffset === undefined) leave.abort();
+    else client.commands.interruptCommand({ sessionId, startOffset }).catch(() => leave.abort());
+    startOffset = undefined;
+  });
+  if (temporary) for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => leave.abort());
+
+  /** After a restart of the daemon, the same request id gives the same output again. */
+  async function attempt(): Promise<RunCommandResponse> {
+    const left = timeout === undefined ? undefined : durationFromMs(Math.max(1, deadline - Date.now()));
+    const request = { sessionId, command, requestId, raw, reason, timeout: left };
+    let seen = 0;
+    for await (const { kind } of client.commands.streamCommand(request, { signal })) {
+      if (kind.case === "started") startOffset = kind.value.startOffset;
+      if (kind.case === "result") return kind.value;
+      if (kind.case !== "output") continue;
+      if (kind.value.expired) note(`gap: ${kind.value.expired} bytes of the output are no longer retained`);
+      const bytes = raw ? kind.value.raw : Buffer.from(kind.value.text);
+      const fresh = bytes.subarray(Math.max(0, printed - seen));
+      seen += bytes.length;
+      printed += fresh.length;
+      if (json) kept.push(fresh);
+      else await write(fresh);
+    }
+    throw new Error("the daemon gave no result");
+  }
+
+  const result = await retry(attempt, { ...PATIENTLY, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  process.exitCode = result ? (result.exitCode ?? 1) : EXIT_INTERRUPTED;
+  if (!result) return;
+  const output = Buffer.concat(kept);
+  if (json)
+    await printJson(RunCommandResponseSchema, {
+      ...result,
+      ...(raw ? { rawOutput: output } : { output: `${output}` }),
+    });
+  if (result.running) {
+    const advice = `It still runs. To wait again, add --request-id ${requestId}; to end it: troupe keys ${sessionId} C-c`;
+    throw refusal(
+      ErrorReason.WAIT_TIMED_OUT,
+      `the command timed out. ${temporary ? "Its shell was ended." : advice}`,
+    );
+  }
+  if (result.exitCode === undefined) note("the session ended before the command did");
+}
