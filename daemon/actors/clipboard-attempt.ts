@@ -4,7 +4,13 @@ import type { AttemptContext, AttemptEvent, Notice } from "./tab-schema.js";
 
 /** What the tab passes on to its pastes, because each makes a pending read stale. */
 type TabChange = {
-  type: "session.replaced" | "session.ended" | "renderer.replaced" | "tab.hidden" | "focus.left";
+  type:
+    | "session.replaced"
+    | "session.ended"
+    | "renderer.replaced"
+    | "tab.hidden"
+    | "page.hidden"
+    | "focus.left";
 };
 
 /** What an attempt tells its tab. */
@@ -106,6 +112,7 @@ export const clipboardAttemptMachine = setup({
         "session.ended": "discarded",
         "renderer.replaced": "discarded",
         "tab.hidden": "discarded",
+        "page.hidden": "discarded",
         "focus.left": "discarded",
       },
     },

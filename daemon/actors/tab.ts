@@ -274,6 +274,7 @@ export const tabMachine = tab.createMachine({
         "session.ended": TO_PASTES,
         "renderer.replaced": TO_PASTES,
         "tab.hidden": TO_PASTES,
+        "page.hidden": TO_PASTES,
         "focus.left": TO_PASTES,
         "copy.blocked": { actions: "showRecovery" },
         "xstate.done.actor.*": { actions: "endAttempt" },

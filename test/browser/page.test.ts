@@ -339,6 +339,29 @@ describe("at phone width", () => {
     isMobile: true,
   });
 
+  test("a swipe scrolls the history, or turns the wheel for a program that has the mouse", async () => {
+    const puppet = await desk.puppet("row\n".repeat(200));
+    await expect.poll(async () => (await desk.window.screen({ history: true })).length).toBe(201);
+    const swipeDown = async () => {
+      for (const row of [2, 5, 8, 11, 12.5]) {
+        const touchPoints = [await desk.window.point(1, row)];
+        await desk.cdp.send("Input.dispatchTouchEvent", {
+          type: row === 2 ? "touchStart" : "touchMove",
+          touchPoints,
+        });
+      }
+      await desk.cdp.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    };
+    await swipeDown();
+    await expect
+      .poll(() => desk.window.terminal(({ buffer: { active } }) => active.baseY - active.viewportY))
+      .toBe(10);
+    puppet.print("\x1b[?1000h\x1b[?1006h");
+    await desk.page.locator(".enable-mouse-events").waitFor();
+    await swipeDown();
+    await expect.poll(() => puppet.received().match(/\x1b\[<64;/g)?.length).toBe(10);
+  });
+
   test("a row of keys stands in for the missing ones, and nothing overflows", async () => {
     const puppet = await desk.puppet();
     for (const name of ["Esc", "Tab", "Up", "Ctrl", "Left", "Ctrl"]) await desk.window.button(name).tap();

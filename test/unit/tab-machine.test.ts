@@ -126,7 +126,7 @@ test("in any order of events, a paste is delivered once at most, and only where 
     const current = new Set<string>();
     return (tab, event) => {
       if (event.type === "paste.requested") current.add(event.attemptId);
-      if (/^(session.replaced|renderer.replaced|tab.hidden|focus.left)$/.test(event.type)) {
+      if (/^(session.replaced|renderer.replaced|tab.hidden|page.hidden|focus.left)$/.test(event.type)) {
         stale += current.size;
         current.clear();
       }

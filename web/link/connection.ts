@@ -2,7 +2,7 @@ import { Code, ConnectError, createClient, type Transport } from "@connectrpc/co
 import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { createStore, type Store, whenStore } from "../store.js";
-import { isRejected, redeem, TOKEN_KEY } from "./sign-in.js";
+import { isAccepted, redeem, TOKEN_KEY } from "./sign-in.js";
 import { openSocket } from "./socket.js";
 
 /** A restarted daemon is back within a second, and a refused connection costs next to nothing. */
@@ -23,7 +23,8 @@ export interface ConnectionState {
 export class Connection {
   readonly state: Store<ConnectionState> = createStore<ConnectionState>({ status: "connecting" });
   private code: string = "";
-  private busy: boolean = false;
+  /** One at a time. */
+  private attempts: Promise<void> = Promise.resolve();
   private closeSocket: (() => void) | undefined;
   private retry: number | undefined;
   private retryMs: number = FIRST_RETRY_MS;
@@ -43,26 +44,10 @@ export class Connection {
   }
 
   /** Connects now unless connected, after trading `code` for a token if one is given. */
-  async connect(code: string = ""): Promise<void> {
-    this.code ||= code;
-    if (this.busy) return;
-    clearTimeout(this.retry);
-    this.busy = true;
-    try {
-      if (this.code && (await redeem(this.code))) {
-        this.closeSocket?.();
-        this.state.update({ grant: undefined });
-      }
-      this.code = "";
-      const token = localStorage.getItem(TOKEN_KEY);
-      if (this.closeSocket) return;
-      if (token) this.open(token);
-      else this.state.update({ status: "signedOut" });
-    } catch {
-      if (!this.closeSocket) this.retryLater();
-    } finally {
-      this.busy = false;
-    }
+  connect(code: string = ""): Promise<void> {
+    this.code = code || this.code;
+    this.attempts = this.attempts.then(() => this.attempt());
+    return this.attempts;
   }
 
   /**
@@ -92,11 +77,29 @@ export class Connection {
     return undefined;
   }
 
+  private async attempt(): Promise<void> {
+    clearTimeout(this.retry);
+    try {
+      const { code } = this;
+      if (code && (await redeem(code))) {
+        this.closeSocket?.();
+        this.state.update({ grant: undefined });
+      }
+      if (this.code === code) this.code = "";
+      if (this.closeSocket) return;
+      const token = localStorage.getItem(TOKEN_KEY);
+      // Browsers slow down WebSockets that keep failing, Firefox by up to a minute, so a retry asks first.
+      const retrying = this.state.get().status !== "connecting";
+      if (token && (!retrying || (await isAccepted(token)))) this.open(token);
+      else this.state.update({ status: "signedOut" });
+    } catch {
+      if (!this.closeSocket) this.retryLater();
+    }
+  }
+
   private open(token: string): void {
-    let opened = false;
     this.closeSocket = openSocket(token, {
       opened: (transport) => {
-        opened = true;
         this.retryMs = FIRST_RETRY_MS;
         this.state.update({ status: "connected", transport });
         createClient(DaemonService, transport)
@@ -106,12 +109,9 @@ export class Connection {
             () => {},
           );
       },
-      closed: async () => {
+      closed: () => {
         this.closeSocket = undefined;
-        const rejected = !opened && (await isRejected(token));
-        if (this.closeSocket) return;
-        if (rejected && token === localStorage.getItem(TOKEN_KEY)) this.state.update({ status: "signedOut" });
-        else this.retryLater();
+        this.retryLater();
       },
     });
   }

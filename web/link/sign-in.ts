@@ -31,15 +31,22 @@ export async function redeem(code: string): Promise<boolean> {
   const described = held ? await post("DaemonService/GetDaemon", held) : undefined;
   if (described?.ok && Object.keys((await described.json()).grant ?? {}).length === 0) return false;
   const response = await post("AccessService/RedeemLink", code);
-  if (response.ok) localStorage.setItem(TOKEN_KEY, (await response.json()).token);
-  else if (response.status !== 401) throw new Error(`the daemon answered ${response.status}`);
-  return response.ok;
+  if (!isOk(response)) return false;
+  localStorage.setItem(TOKEN_KEY, (await response.json()).token);
+  return true;
 }
 
-/** A browser is not told why a WebSocket was refused, so this asks with a plain call. */
-export async function isRejected(token: string): Promise<boolean> {
-  const response = await post("DaemonService/GetDaemon", token).catch(() => undefined);
-  return response?.status === 401;
+/**
+ * A browser is not told why a WebSocket was refused, so this asks with a plain call.
+ * Throws if the daemon is out of reach.
+ */
+export async function isAccepted(token: string): Promise<boolean> {
+  return isOk(await post("DaemonService/GetDaemon", token));
+}
+
+function isOk({ ok, status }: Response): boolean {
+  if (!ok && status !== 401) throw new Error(`the daemon answered ${status}`);
+  return ok;
 }
 
 function post(method: string, credential: string): Promise<Response> {

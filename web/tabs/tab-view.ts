@@ -113,7 +113,7 @@ export class TabView {
 
   private push(input: Input): void {
     const { tab } = this;
-    if (!tab.services.connection.readOnly) tab.input.push(input);
+    if (!tab.services.connection.readOnly && !tab.state().context.ending) tab.input.push(input);
     else if (input.attemptId) tab.send({ type: "paste.refused", attemptId: input.attemptId });
   }
 

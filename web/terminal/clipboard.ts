@@ -107,13 +107,14 @@ export class TabClipboard {
   }
 
   private async writeAsync(attemptId: string): Promise<void> {
+    const timer = setTimeout(() => this.answer(attemptId, false), WRITE_MS);
     try {
-      const written = navigator.clipboard.writeText(this.textOf(attemptId));
-      await Promise.race([written, new Promise((_, reject) => setTimeout(reject, WRITE_MS))]);
+      await navigator.clipboard.writeText(this.textOf(attemptId));
       this.answer(attemptId, true);
     } catch {
       this.answer(attemptId, false);
     }
+    clearTimeout(timer);
   }
 
   private async read(attemptId: string): Promise<void> {

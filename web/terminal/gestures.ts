@@ -24,6 +24,7 @@ export function watchGestures(renderer: Renderer, tab: GestureListener, signal: 
   watchPointer(renderer, tab, signal);
   watchClipboard(renderer, tab, signal);
   watchView(renderer, tab, signal);
+  watchTouch(renderer, signal);
 }
 
 function watchKeys({ terminal }: Renderer, tab: GestureListener): void {
@@ -149,4 +150,35 @@ function watchView({ terminal }: Renderer, tab: GestureListener, signal: AbortSi
   terminal.onScroll(checkScroll);
   terminal.onResize(checkScroll);
   terminal.onWriteParsed(checkScroll);
+}
+
+/** xterm.js 6 does not scroll by touch, so a swipe becomes what a wheel would have done. */
+function watchTouch({ terminal, element }: Renderer, signal: AbortSignal): void {
+  let lastY = 0;
+  const start = ({ touches }: TouchEvent): void => {
+    lastY = touches[0]?.clientY ?? 0;
+  };
+  const move = (event: TouchEvent): void => {
+    const touch = event.touches[0];
+    const screen = terminal.element?.querySelector(".xterm-screen");
+    if (!touch || !screen || event.touches.length > 1) return;
+    const rowHeight = screen.clientHeight / terminal.rows;
+    const rows = Math.trunc((lastY - touch.clientY) / rowHeight);
+    lastY -= rows * rowHeight;
+    if (terminal.buffer.active.type === "normal" && terminal.modes.mouseTrackingMode === "none") {
+      terminal.scrollLines(rows);
+      return;
+    }
+    const { clientX, clientY } = touch;
+    const wheel = {
+      clientX,
+      clientY,
+      deltaY: Math.sign(rows),
+      deltaMode: WheelEvent.DOM_DELTA_LINE,
+      bubbles: true,
+    };
+    for (let row = 0; row < Math.abs(rows); row++) screen.dispatchEvent(new WheelEvent("wheel", wheel));
+  };
+  element.addEventListener("touchstart", start, { passive: true, signal });
+  element.addEventListener("touchmove", move, { passive: true, signal });
 }
