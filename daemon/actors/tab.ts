@@ -114,7 +114,7 @@ const tab = setup({
 /** Exactly these end a selection, live or retained. */
 const INVALIDATIONS = {
   "pointer.pressed": {
-    // xterm.js redraws the highlight itself here, since a Shift-click extends it.
+    // The gesture itself deals with the highlight, since a Shift-click extends it.
     target: "none",
     description: "A new click or drag in the terminal drops the selection.",
   },

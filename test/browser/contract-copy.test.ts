@@ -188,7 +188,15 @@ describe.each(SETTINGS)("$name", (setting) => {
       await invalidate();
       await desk.window.waitState({ selection: "none" });
       expect(await desk.copyButton.isDisabled()).toBe(true);
+      await desk.menu("copy");
+      expect(await desk.clipboard()).toBe("pasted");
     }
+
+    // xterm.js leaves the highlight alone when it reports a click in the oldest encoding.
+    await desk.puppet("\x1b[?1000halpha\n");
+    await desk.select("alpha");
+    await desk.window.click(3, 3);
+    expect([await desk.highlighted(), await desk.copyButton.isDisabled()]).toEqual(["", true]);
   });
 
   test("rule 11: a copy consumes only what it captured, and leaves a newer or visible selection", async () => {

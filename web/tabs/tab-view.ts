@@ -91,11 +91,10 @@ export class TabView {
     this.pasting = "";
   }
 
-  clearHighlight(): void {
-    const { terminal } = this.renderer;
-    terminal.clearSelection();
-    // xterm.js keeps the selection here for the browser's sake, and a later Copy would find it.
-    if (terminal.textarea) terminal.textarea.value = "";
+  /** xterm.js leaves a selection's text in its own field for the browser's sake, where a later Copy would find it. */
+  forgetSelection(): void {
+    const { textarea } = this.renderer.terminal;
+    if (textarea) textarea.value = "";
   }
 
   dispose(): void {

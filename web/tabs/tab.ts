@@ -73,7 +73,7 @@ export class Tab {
       actors: { clipboardAttempt: this.clipboard.machine },
       actions: {
         startSession: ({ context }) => void this.start(context.sessionId, request),
-        clearHighlight: () => this.view?.clearHighlight(),
+        clearHighlight: () => this.view?.renderer.terminal.clearSelection(),
       },
     });
     this.actor = createActor(machine, { id: this.id, input: { sessionId, origin } }).start();
@@ -133,6 +133,7 @@ export class Tab {
 
   hide(): void {
     this.send({ type: "tab.hidden" });
+    this.local.update({ searching: false });
     this.view?.renderer.unmount();
   }
 
@@ -170,8 +171,10 @@ export class Tab {
 
   /** The selection's text as it was when selected, whatever output has done to those cells since. */
   selectedText(): string | undefined {
-    // xterm.js says nothing when a highlight scrolls out of the scrollback.
-    if (this.text !== undefined && !this.view?.renderer.terminal.hasSelection()) this.selected("");
+    // xterm.js says nothing when a highlight leaves the scrollback, or when the last range is selected again.
+    const terminal = this.view?.renderer.terminal;
+    if (terminal && terminal.hasSelection() !== (this.text !== undefined))
+      this.selected(terminal.getSelection());
     return this.text;
   }
 
@@ -219,7 +222,10 @@ export class Tab {
   /** Brings what lies outside the actor in line with it. */
   private settle(before: TabSnapshot, after: TabSnapshot): void {
     const { selection, sessionId } = after.context;
-    if (!selection && before.context.selection) this.text = undefined;
+    if (!selection && before.context.selection) {
+      this.text = undefined;
+      this.view?.forgetSelection();
+    }
     if (sessionId !== before.context.sessionId) {
       // Keys typed ahead of a first session are meant for it. Those for a replaced one are not.
       if (before.context.sessionId) this.input = this.createInput();

@@ -12,7 +12,7 @@ export interface GestureListener {
   /** Sends the event if the machine has a transition for it. */
   offer(event: TabEvent): boolean;
   isAgent(): boolean;
-  /** The live or retained selection's text, else nothing. */
+  /** Brings the selection up to date, and returns its text, live or retained. */
   selectedText(): string | undefined;
   selected(text: string): void;
   readonly clipboard: TabClipboard;
@@ -69,6 +69,7 @@ function watchPointer({ terminal, element }: Renderer, tab: GestureListener, sig
     down = true;
     tab.offer({ type: "pointer.pressed" });
     if (event.shiftKey && terminal.modes.mouseTrackingMode === "none") shiftPress = event;
+    else terminal.clearSelection();
   };
 
   // With no program capturing the mouse, xterm.js takes Shift as "extend", and the drag that the hint
@@ -89,8 +90,7 @@ function watchPointer({ terminal, element }: Renderer, tab: GestureListener, sig
     if (!down) return;
     down = false;
     shiftPress = undefined;
-    // xterm.js reports no change when a drag selects the same range again.
-    if (tab.selectedText() === undefined && terminal.hasSelection()) tab.selected(terminal.getSelection());
+    tab.selectedText();
     tab.offer({ type: "pointer.released" });
   };
 

@@ -56,6 +56,7 @@ export function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): 
     setQuery(next);
     try {
       addon.current?.[upwards ? "findPrevious" : "findNext"](next.text, options);
+      tab.selectedText();
       if (!next.text) setResult("");
     } catch {
       addon.current?.clearDecorations();
