@@ -6,6 +6,7 @@ requirePrograms([
   "curl",
   "fish",
   "git",
+  "grpc_python_plugin",
   "grpcurl",
   "jq",
   "less",

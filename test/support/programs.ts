@@ -10,6 +10,8 @@ const SOURCES = {
   curl: { debian: "curl" },
   fish: { debian: "fish" },
   git: { debian: "git" },
+  // With what Python needs to run the stubs that it makes.
+  grpc_python_plugin: { debian: "protobuf-compiler-grpc python3-grpcio python3-protobuf" },
   grpcurl: { conda: "grpcurl" },
   jq: { debian: "jq" },
   ip: { debian: "iproute2" },
