@@ -43,6 +43,8 @@ export class LiveSession {
   private stopping: Promise<void> | undefined;
   private killAt: number = Number.POSITIVE_INFINITY;
   private readonly abandoned: AbortController = new AbortController();
+  /** The last size that was asked for while the screen was busy with earlier ones. */
+  private nextSize: Size | undefined;
   private checkpoints: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -170,10 +172,23 @@ export class LiveSession {
   }
 
   private resize(size: Size): void {
+    const { screen } = this.recording;
+    if (!screen.takesResize) {
+      if (!this.nextSize) void screen.read(() => {}).then(() => this.takeNextSize());
+      this.nextSize = size;
+      return;
+    }
+    this.nextSize = undefined;
     const { cols, rows } = this.recording.status;
     if (!this.pty || (size.cols === cols && size.rows === rows)) return;
     this.pty.resize(size);
     this.recording.append({ case: "resize", value: size });
+  }
+
+  private takeNextSize(): void {
+    const size = this.nextSize;
+    this.nextSize = undefined;
+    if (size) this.resize(size);
   }
 
   private startAgent(text: string, cause: Cause | undefined): void {

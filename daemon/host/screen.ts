@@ -1,4 +1,5 @@
 import headless from "@xterm/headless";
+import { MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import { MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import {
@@ -21,6 +22,8 @@ const BATCH_QUIET_MS: number = 4;
 const OWING_BATCH_BYTES: number = MIB;
 /** Past this backlog the program waits for the emulator, as it would for a real terminal. */
 const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
+/** A resize can take 50 ms of work, so a storm of them would leave the screen ever further behind. */
+const MAX_WAITING_RESIZES: number = 8;
 
 /** Reads the emulator at one offset. A long job yields now and then; the emulator stands still meanwhile. */
 export type Job<T> = (emulator: Emulator, offset: number) => Generator<void, T>;
@@ -43,6 +46,7 @@ export class Screen {
   offset: number = 0;
   private readonly playback: Playback;
   private waiting: Task[] = [];
+  private waitingResizes: number = 0;
   private waitingBytes: number = 0;
   /** When the first event came since the patient jobs last ran. */
   private waitingSince: number | undefined;
@@ -69,6 +73,11 @@ export class Screen {
     return !this.working && this.waiting.length === 0;
   }
 
+  /** Whether another resize may be pushed. If not, a `read` waits for the earlier ones. */
+  get takesResize(): boolean {
+    return this.waitingResizes < MAX_WAITING_RESIZES;
+  }
+
   push(entry: Entry): void {
     this.waitingSince ??= performance.now();
     this.waiting.push(entry);
@@ -76,6 +85,9 @@ export class Screen {
       this.meter.add(entry.kind.value.length);
       this.waitingBytes += entry.kind.value.length;
     }
+    if (entry.kind.case === "resize") this.waitingResizes++;
+    // A prompt means that the flood is over, as after Ctrl+C.
+    this.urgent ||= entry.kind.case === "mark" && entry.kind.value.kind === MarkKind.COMMAND;
     this.advance();
   }
 
@@ -162,6 +174,7 @@ export class Screen {
       } catch (error) {
         this.listener.failed(error);
       }
+      if (task.kind.case === "resize") this.waitingResizes--;
       run = [];
       this.offset = task.next;
     }

@@ -56,7 +56,9 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       return recording.status;
     },
 
-    resize: ({ sessionId, cols, rows }) => {
+    resize: async ({ sessionId, cols, rows }) => {
+      const { screen } = requireLive(sessionId).recording;
+      while (!screen.takesResize) await screen.read(() => {});
       const live = requireLive(sessionId);
       live.sizes.override(create(SizeSchema, { cols, rows }));
       return live.recording.status;

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { SHELLS, startShell } from "../support/marked-shell.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
+import { TestViewer } from "../support/viewer.js";
 
 let t: Troupe;
 beforeAll(async () => {
@@ -19,6 +20,39 @@ test("the cursor's line is not cut", async () => {
     await resize(id, cols);
     expect(await t.screen(id, { history: {} })).toEqual(wrap(`${"0".repeat(100)}END`, cols));
   }
+});
+
+describe("a storm of resizes", () => {
+  const widths = Array.from({ length: 300 }, (_, n) => 50 + (n % 40));
+  async function start() {
+    const id = await t.script("seq 9000; read; stty size; read");
+    await t.waitText(id, "9000");
+    return id;
+  }
+
+  test("from a viewer is thinned out, and ends at its last size", async () => {
+    const sessionId = await start();
+    const viewer = new TestViewer(t.client, { sessionId, paused: true });
+    for (const cols of [...widths, 99]) {
+      viewer.send({ case: "viewport", value: { size: { cols, rows: 40 }, visible: true, focus: true } });
+    }
+    await expect.poll(async () => (await t.session(sessionId)).cols).toBe(99);
+    await t.send(sessionId, "\r");
+    await t.waitText(sessionId, "^40 99$");
+    expect((await t.events(sessionId)).filter(({ kind }) => kind.case === "resize").length).toBeLessThan(300);
+    expect(await t.screen(sessionId, { history: {} })).toHaveLength(9002);
+    await viewer.close();
+  });
+
+  test("by calls takes effect call by call", async () => {
+    const id = await start();
+    const wanted = widths.slice(0, 30);
+    await Promise.all(wanted.map((cols) => resize(id, cols)));
+    const applied = (await t.events(id)).flatMap(({ kind }) =>
+      kind.case === "resize" ? kind.value.cols : [],
+    );
+    expect(applied.slice(1).sort()).toEqual(wanted);
+  });
 });
 
 describe.each(SHELLS)("a long line at a prompt of %s", (name) => {
