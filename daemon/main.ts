@@ -20,6 +20,7 @@ import { commandRoutes } from "./rpc/command-service.js";
 import { daemonRoutes } from "./rpc/daemon-service.js";
 import { createFront } from "./rpc/front.js";
 import { guardRoutes } from "./rpc/guard.js";
+import { historyRoutes } from "./rpc/history-service.js";
 import { inspectRoutes } from "./rpc/inspect-service.js";
 import { ledgerRoutes } from "./rpc/ledger-service.js";
 import { listenOnSocket, listenOnTcp, type TcpListener } from "./rpc/listeners.js";
@@ -109,6 +110,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
       ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
       ...ledgerRoutes(ledger, scribe),
+      ...historyRoutes(sessions, ledger, scribe),
       ...inspectRoutes(inspector),
       ...tabRoutes(tabs),
     ];

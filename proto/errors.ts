@@ -34,6 +34,7 @@ const CODES: Record<ErrorReason, Code> = {
   [ErrorReason.TAB_MISMATCH]: Code.FailedPrecondition,
   [ErrorReason.NOT_ALLOWED]: Code.PermissionDenied,
   [ErrorReason.RECORD_NOT_FOUND]: Code.NotFound,
+  [ErrorReason.OUTPUT_EXPIRED]: Code.NotFound,
   [ErrorReason.NO_SHELL_MARKS]: Code.FailedPrecondition,
   [ErrorReason.PROMPT_OCCUPIED]: Code.FailedPrecondition,
   [ErrorReason.SHELL_BUSY]: Code.FailedPrecondition,

@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
 import { addAttach } from "./commands/attach.js";
 import { addEvents } from "./commands/events.js";
+import { addExport } from "./commands/export.js";
 import { addInspect } from "./commands/inspect.js";
 import { addKeys } from "./commands/keys.js";
 import { addLog } from "./commands/log.js";
@@ -36,7 +37,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Agents:": [addPrompt, addProviders, addSkills],
-  "Read a session:": [addScreen, addOutput, addEvents, addLog, addInspect],
+  "Read a session:": [addScreen, addOutput, addEvents, addLog, addExport, addInspect],
   "Projects and access:": [addProject, addWorktree, addUrl, addToken, addMcp],
 };
 

@@ -5,6 +5,7 @@ import { AgentService } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { ExportService } from "../../proto/gen/troupe/v1/export_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { LedgerService } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
@@ -24,6 +25,7 @@ export interface TroupeClient {
   readonly projects: Client<typeof ProjectService>;
   readonly worktrees: Client<typeof WorktreeService>;
   readonly ledger: Client<typeof LedgerService>;
+  readonly exports: Client<typeof ExportService>;
   readonly access: Client<typeof AccessService>;
   readonly daemon: Client<typeof DaemonService>;
   readonly inspect: Client<typeof InspectService>;
@@ -121,6 +123,7 @@ export function assembleClient(
     projects: createClient(ProjectService, transport),
     worktrees: createClient(WorktreeService, transport),
     ledger: createClient(LedgerService, transport),
+    exports: createClient(ExportService, transport),
     access: createClient(AccessService, transport),
     daemon: createClient(DaemonService, transport),
     inspect: createClient(InspectService, transport),

@@ -8,6 +8,7 @@ export * from "../../proto/gen/troupe/v1/command_pb.js";
 export * from "../../proto/gen/troupe/v1/daemon_pb.js";
 export * from "../../proto/gen/troupe/v1/errors_pb.js";
 export * from "../../proto/gen/troupe/v1/event_pb.js";
+export * from "../../proto/gen/troupe/v1/export_pb.js";
 export * from "../../proto/gen/troupe/v1/inspect_pb.js";
 export * from "../../proto/gen/troupe/v1/ledger_pb.js";
 export * from "../../proto/gen/troupe/v1/project_pb.js";

@@ -68,6 +68,8 @@ export const POLICY: Readonly<Record<string, Readonly<Record<string, Rule>>>> = 
     GetRecord: ["read", "own"],
     WatchRecords: ["read", "own"],
   },
+  "troupe.v1.ExportService": { Export: ["read", "session"] },
+  "troupe.page.v1.ReplayService": { GetTimeline: ["read", "session"], Replay: ["read", "session"] },
   "troupe.v1.AccessService": {
     CreateLink: ["write", "all"],
     RedeemLink: ["read", "own"],

@@ -11,6 +11,7 @@ import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
 import { fingerprint } from "../fingerprint.js";
 import { commandHandlers } from "./command-handlers.js";
+import { readCheckpoint } from "./journal/checkpoint.js";
 import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
 import { prompt } from "./prompt-call.js";
@@ -131,6 +132,14 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       const { activity, journal } = await sessions.open(sessionId, signal);
       const events = await activity.read(Number(since));
       return { ...events, retainedFrom: BigInt(journal.start), journalEnd: BigInt(journal.end) };
+    },
+
+    readCheckpoint: async function* ({ sessionId, after, atMost }, { signal }) {
+      const { journal } = await sessions.open(sessionId, signal);
+      const checkpoint = await readCheckpoint(journal.folder, (offset) => offset > after && offset <= atMost);
+      if (!checkpoint) return;
+      yield { offset: checkpoint.offset, state: checkpoint.state };
+      for (const part of checkpoint.history) yield { history: [part] };
     },
 
     listActivity: () => {

@@ -104,6 +104,13 @@ export class LedgerStore {
     return this.rows<Row>("SELECT * FROM records WHERE id = ?", [id])[0];
   }
 
+  /** The session's command or turn whose output starts at this offset. */
+  startingAt(sessionId: string, offset: number): Row | undefined {
+    const query = `SELECT * FROM records INDEXED BY records_session
+      WHERE session_id = ? AND start_offset = ? AND kind <= ${RecordKind.TURN} ORDER BY id DESC LIMIT 1`;
+    return this.rows<Row>(query, [sessionId, offset])[0];
+  }
+
   /** Newest first; or, after a revision, in the order of their changes. Ids in the filter are whole. */
   select(filter: RecordFilter, { beforeId, afterRevision, limit }: Page): Row[] {
     // Few records fail or are of a rare kind, and reading those is quicker than walking a common word's.

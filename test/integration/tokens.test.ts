@@ -35,6 +35,9 @@ const READ_A_SESSION = [
   "StreamEvents",
   "Attach",
   "CountSequences",
+  "Export",
+  "GetTimeline",
+  "Replay",
   "WaitCommand",
   "ReadOutput",
 ];

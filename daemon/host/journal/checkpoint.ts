@@ -39,11 +39,18 @@ export async function writeCheckpoint(folder: string, screen: CapturedScreen, st
   }
 }
 
-/** The latest checkpoint that is intact. */
-export async function readCheckpoint(folder: string): Promise<Checkpoint | undefined> {
-  for (const offset of listFiles(folder, "checkpoint").reverse()) {
+/** The latest checkpoint that is intact, among those at the wanted offsets. */
+export async function readCheckpoint(
+  folder: string,
+  wanted: (offset: number) => boolean = () => true,
+): Promise<Checkpoint | undefined> {
+  for (const offset of listFiles(folder, "checkpoint").filter(wanted).reverse()) {
     const path = fileAt(folder, offset, "checkpoint");
-    const file = await readFile(path);
+    const file = await readFile(path).catch((error: NodeJS.ErrnoException) => {
+      // It has just been trimmed.
+      if (error.code === "ENOENT") return Buffer.alloc(0);
+      throw error;
+    });
     const body = file.subarray(CRC_BYTES);
     if (body.length === 0 || file.readUInt32LE() !== crc32(body)) continue;
     const checkpoint = fromBinary(CheckpointSchema, body);
