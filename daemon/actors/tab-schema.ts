@@ -68,7 +68,11 @@ export const tabEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["session.started", "session.replaced"]), sessionId: id }),
   z.object({ type: z.literal("session.ended"), outcome, program }),
   z.object({ type: z.literal("selection.made"), selection }),
-  z.object({ type: z.literal(["copy.requested", "paste.requested"]), attemptId: id, gesture }),
+  z.object({
+    type: z.literal(["copy.requested", "output.copyRequested", "paste.requested"]),
+    attemptId: id,
+    gesture,
+  }),
   z.object({ type: z.literal("program.copyRequested"), attemptId: id }),
 ]);
 

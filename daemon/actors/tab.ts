@@ -68,7 +68,12 @@ const tab = setup({
     sayInputWasLost: assign({ notice: "inputLost" }),
     clearNotice: assign({ notice: null }),
     beginAttempt: enqueueActions(({ context, event, enqueue }) => {
-      assertEvent(event, ["copy.requested", "paste.requested", "program.copyRequested"]);
+      assertEvent(event, [
+        "copy.requested",
+        "output.copyRequested",
+        "paste.requested",
+        "program.copyRequested",
+      ]);
       const { attemptId } = event;
       const kind = event.type === "paste.requested" ? "paste" : "copy";
       const gesture = "gesture" in event ? event.gesture : "program";
@@ -262,6 +267,7 @@ export const tabMachine = tab.createMachine({
       description: "Each gesture is a child actor.",
       on: {
         "copy.requested": { guard: "mayCopy", actions: "beginAttempt" },
+        "output.copyRequested": { guard: "hasRoomForAttempt", actions: "beginAttempt" },
         "program.copyRequested": { guard: "programMayCopy", actions: "beginAttempt" },
         "paste.requested": [{ guard: "mayPaste", actions: "beginAttempt" }, { actions: "refusePaste" }],
         "clipboard.written": TO_ATTEMPT,

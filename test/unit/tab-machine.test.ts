@@ -61,6 +61,7 @@ function nextEvents({ attempts }: TabContext, fresh: number): TabEvent[] {
     ended("failure"),
     selected(fresh),
     { type: "program.copyRequested", attemptId },
+    { type: "output.copyRequested", attemptId, gesture: "command" },
     ...GESTURES.flatMap((gesture) =>
       ["copy", "paste"].map((kind) => ({ type: `${kind}.requested`, attemptId, gesture })),
     ),

@@ -44,6 +44,11 @@ export class TabClipboard {
     if (text !== undefined) this.owner.send({ type: "copy.requested", attemptId: this.keep(text), gesture });
   }
 
+  /** Copies a command's output, which needs no selection. */
+  copyOutput(text: string): void {
+    this.owner.send({ type: "output.copyRequested", attemptId: this.keep(text), gesture: "command" });
+  }
+
   programCopied(text: string): void {
     this.owner.send({ type: "program.copyRequested", attemptId: this.keep(text) });
   }

@@ -43,10 +43,7 @@ export class Renderer {
   ) {
     this.terminal = new Terminal({
       ...terminalOptions(DEFAULT_COLS, DEFAULT_ROWS),
-      ...appearance(),
-      fontFamily: getComputedStyle(container).getPropertyValue("--font-mono"),
-      lineHeight: 1.15,
-      minimumContrastRatio: MIN_CONTRAST,
+      ...displayOptions(container),
       macOptionClickForcesSelection: true,
       // Option-click begins a selection on macOS, and must not type arrow keys.
       altClickMovesCursor: false,
@@ -142,6 +139,12 @@ export class Renderer {
     if (event.button !== 0 || (taken && !event.ctrlKey && !event.metaKey)) return;
     if (/^https?:\/\//i.test(uri)) window.open(uri, "_blank", "noopener,noreferrer");
   }
+}
+
+/** How any terminal in this container looks. */
+export function displayOptions(container: HTMLElement): ITerminalOptions {
+  const fontFamily = getComputedStyle(container).getPropertyValue("--font-mono");
+  return { ...appearance(), fontFamily, lineHeight: 1.15, minimumContrastRatio: MIN_CONTRAST };
 }
 
 function appearance(): ITerminalOptions {

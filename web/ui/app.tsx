@@ -22,6 +22,7 @@ import { Welcome } from "./welcome.js";
 
 const Inspector = lazy(() => import("../inspector/panel.js"));
 const NewSessionDialog = lazy(() => import("../agents/new-session-dialog.js"));
+const ReplayDialog = lazy(() => import("../history/replay-dialog.js"));
 const WorktreeDialogs = lazy(() => import("../worktrees/dialogs.js"));
 
 export function App({ workspace }: { workspace: Workspace }): ReactElement {
@@ -85,6 +86,7 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
       {dialog === "palette" && <Palette workspace={workspace} />}
       <Deferred workspace={workspace}>
         {dialog === "newSession" && <NewSessionDialog workspace={workspace} />}
+        {dialog === "replay" && <ReplayDialog workspace={workspace} />}
         {dialog === "worktree" && <WorktreeDialogs workspace={workspace} />}
       </Deferred>
       {dialog === "shortcuts" && <ShortcutsDialog />}

@@ -1,5 +1,6 @@
 import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
 import { setNotifications } from "../agents/attention.js";
+import { HISTORY_COMMANDS } from "../history/open.js";
 import { IS_MAC } from "../platform.js";
 import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settings } from "../settings.js";
 import type { Tab } from "../tabs/tab.js";
@@ -66,6 +67,7 @@ export const COMMANDS = {
       document.querySelector<HTMLInputElement>(".pane.active .search input")?.select();
     }),
   },
+  ...HISTORY_COMMANDS,
   nextTab: {
     title: "Next tab",
     shortcut: { types: "]}", code: "BracketRight" },

@@ -19,7 +19,7 @@ export class Deferred extends Component<DeferredProps, { failed: boolean }> {
   }
 
   override componentDidCatch(): void {
-    panels.update({ dialog: undefined, inspector: false });
+    panels.update({ dialog: undefined, inspector: false, history: undefined });
     this.props.workspace.say({
       text: "That part of the page did not load. Reload once the daemon is running.",
       action: { label: "Reload", run: () => location.reload() },

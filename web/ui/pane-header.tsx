@@ -1,7 +1,18 @@
 import { useSelector } from "@xstate/react";
-import { ChevronRight, Copy, Folder, GitBranch, History, RotateCw, Search, Square } from "lucide-react";
+import {
+  ChevronRight,
+  Copy,
+  Folder,
+  GitBranch,
+  History,
+  RotateCw,
+  ScrollText,
+  Search,
+  Square,
+} from "lucide-react";
 import { type ReactElement, useLayoutEffect, useRef } from "react";
 import { AgentFacts, ResumeButton } from "../agents/header.js";
+import { toggleHistory } from "../history/open.js";
 import { useStore } from "../store.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -83,6 +94,13 @@ function Actions({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactE
         label="Find"
         hint={keysOf(COMMANDS.find)}
         onClick={() => tab.local.update({ searching: !tab.local.get().searching })}
+      />
+      <IconButton
+        icon={ScrollText}
+        label="History"
+        hint={keysOf(COMMANDS.history)}
+        disabled={!sessionId}
+        onClick={() => toggleHistory(tab)}
       />
       {previous && (
         <IconButton icon={History} label="Previous output" onClick={() => workspace.openSession(previous)} />

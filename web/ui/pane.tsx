@@ -1,6 +1,7 @@
 import { useSelector } from "@xstate/react";
 import { type ReactElement, useLayoutEffect, useRef } from "react";
 import { imageHandlers } from "../agents/images.js";
+import { History } from "../history/history.js";
 import { useStore } from "../store.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -49,6 +50,7 @@ export function Pane({ workspace, tab, active }: PaneProps & { active: boolean }
       <PaneHeader workspace={workspace} tab={tab} />
       <div className="pane-body">
         <div ref={container} className="terminal-room" {...imageHandlers(workspace, tab)} />
+        <History workspace={workspace} tab={tab} />
         {searching && terminal && <SearchBar tab={tab} terminal={terminal} />}
         {recoveryId && <Recovery key={recoveryId} tab={tab} attemptId={recoveryId} />}
         <Notice tab={tab} />
