@@ -2,6 +2,7 @@
 import { requirePrograms } from "./programs.js";
 
 requirePrograms([
+  "actionlint",
   "chromium",
   "curl",
   "fish",
@@ -10,11 +11,18 @@ requirePrograms([
   "grpcurl",
   "jq",
   "less",
+  "nginx",
   "openssl",
+  "prometheus",
   "ps",
+  "ssh",
   "ssh-agent",
+  "ssh-keygen",
+  "sshd",
   "tmux",
   "top",
   "vim",
   "zsh",
 ]);
+// Only its unit parser is used.
+if (process.platform === "linux") requirePrograms(["systemd-analyze"]);

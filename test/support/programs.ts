@@ -6,6 +6,7 @@ import which from "which";
 
 /** Where each program that the tests or the benchmark drive comes from. */
 const SOURCES = {
+  actionlint: { conda: "actionlint" },
   chromium: { debian: "chromium fonts-dejavu-core" },
   curl: { debian: "curl" },
   fish: { debian: "fish" },
@@ -16,9 +17,16 @@ const SOURCES = {
   jq: { debian: "jq" },
   ip: { debian: "iproute2" },
   less: { debian: "less" },
+  // Servers come from conda-forge, since installing Debian's would start them for the whole machine.
+  nginx: { conda: "nginx" },
   openssl: { debian: "openssl" },
+  prometheus: { conda: "prometheus" },
   ps: { debian: "procps" },
+  ssh: { debian: "openssh-client" },
   "ssh-agent": { debian: "openssh-client" },
+  "systemd-analyze": { debian: "systemd" },
+  "ssh-keygen": { debian: "openssh-client" },
+  sshd: { conda: "openssh" },
   tmux: { debian: "tmux" },
   top: { debian: "procps" },
   ttyd: { conda: "ttyd" },
