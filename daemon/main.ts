@@ -24,6 +24,7 @@ import { historyRoutes } from "./rpc/history-service.js";
 import { inspectRoutes } from "./rpc/inspect-service.js";
 import { ledgerRoutes } from "./rpc/ledger-service.js";
 import { listenOnSocket, listenOnTcp, type TcpListener } from "./rpc/listeners.js";
+import { createMetrics, meterRoutes } from "./rpc/metrics.js";
 import { projectRoutes } from "./rpc/project-service.js";
 import { sessionRoutes } from "./rpc/session-service.js";
 import { standardRoutes } from "./rpc/standard-services.js";
@@ -114,13 +115,18 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...inspectRoutes(inspector),
       ...tabRoutes(tabs),
     ];
+    const metrics = createMetrics(sessions, home.state);
     const front = createFront(
-      guardRoutes(
-        [...auditRoutes(routes, ledger, sessions, projects), ...standardRoutes(routes)],
-        sessions,
-        projects,
+      meterRoutes(
+        guardRoutes(
+          [...auditRoutes(routes, ledger, sessions, projects), ...standardRoutes(routes)],
+          sessions,
+          projects,
+        ),
+        metrics,
       ),
       built("web"),
+      metrics,
       log,
     );
     const tcp: TcpListener = own(

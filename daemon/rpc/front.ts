@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
+import type { Registry } from "prom-client";
 import { type WebSocket, WebSocketServer } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
@@ -9,11 +10,12 @@ import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
 import { type Call, type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
 import { TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
-import { type Caller, valuesFor } from "../access/caller.js";
+import { type Caller, outOfScope, valuesFor } from "../access/caller.js";
 import { explain } from "../explain.js";
 import type { Log } from "../log.js";
 import type { Gate } from "./gate.js";
 import type { HttpHandler, HttpRequest, HttpResponse } from "./http-server.js";
+import { METRICS_PATH } from "./metrics.js";
 import { pageFiles } from "./page-files.js";
 import { refuseRequest, refuseUpgrade } from "./refuse.js";
 
@@ -23,10 +25,11 @@ const MAX_TUNNEL_CALLS: number = 1024;
 const CLOSE_REVOKED: number = 4401;
 const GONE: ConnectError = new ConnectError("the connection has closed", Code.Canceled);
 
-/** Takes a listener's requests through its gate, to the services, a tunnel or the page's files. */
+/** Takes a listener's requests through its gate, to the services, a tunnel, the metrics or the page's files. */
 export function createFront(
   routes: readonly Route[],
   pageFolder: string,
+  metrics: Registry,
   log: Log,
 ): (gate: Gate) => HttpHandler {
   const page = pageFiles(pageFolder);
@@ -59,6 +62,10 @@ export function createFront(
     try {
       gate.screen(request.headers);
       const path = pathOf(request);
+      if (path === METRICS_PATH) {
+        sendMetrics(gate.admit(request.headers, path), response);
+        return;
+      }
       // Every method's path starts with its package, and no file's has a dot before a slash.
       if (!/^\/[^/]*\.[^/]*\//.test(path)) {
         page(request, response);
@@ -72,6 +79,17 @@ export function createFront(
     } catch (error) {
       refuseRequest(request, response, asRefusal(error));
     }
+  }
+
+  /** They tell of every project. */
+  function sendMetrics(caller: Caller, response: HttpResponse): void {
+    if (caller.grant.projectId) throw outOfScope(caller);
+    response.setHeader("content-type", metrics.contentType);
+    response.setHeader("cache-control", "no-store");
+    metrics.metrics().then(
+      (text) => response.end(text),
+      (error: Error) => response.destroy(error),
+    );
   }
 
   function upgrade(gate: Gate, request: IncomingMessage, socket: Duplex, head: Buffer): void {
