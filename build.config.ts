@@ -79,6 +79,7 @@ await Promise.all([
       sdk: "clients/sdk/index.ts",
       daemon: "daemon/main.ts",
       host: "daemon/host/main.ts",
+      doctor: "daemon/doctor/main.ts",
     },
     packages: "external",
   }),

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
 import { addAttach } from "./commands/attach.js";
+import { addDoctor } from "./commands/doctor.js";
 import { addEvents } from "./commands/events.js";
 import { addExport } from "./commands/export.js";
 import { addInspect } from "./commands/inspect.js";
@@ -22,6 +23,7 @@ import { addRm } from "./commands/rm.js";
 import { addScreen } from "./commands/screen.js";
 import { addSend } from "./commands/send.js";
 import { addServe } from "./commands/serve.js";
+import { addService } from "./commands/service.js";
 import { addShow } from "./commands/show.js";
 import { addShutdown } from "./commands/shutdown.js";
 import { addSkills } from "./commands/skills.js";
@@ -33,7 +35,7 @@ import { addWorktree } from "./commands/worktree.js";
 
 /** The commands, under their headings in the help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  "Start and end:": [addOpen, addServe, addShutdown],
+  "Start and end:": [addOpen, addServe, addShutdown, addService, addDoctor],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Agents:": [addPrompt, addProviders, addSkills],

@@ -113,15 +113,22 @@ function fish({ args }: ShellStart, { secret, inbox, scripts }: Boot): ReturnTyp
 
 const INTEGRATIONS: ReadonlyMap<string, Integration> = new Map(Object.entries({ bash, zsh, fish }));
 
+function integrationOf(file: string): Integration | undefined {
+  return INTEGRATIONS.get(basename(file).replace(/-?[\d.]+$/, ""));
+}
+
+export function hasIntegration(file: string): boolean {
+  return integrationOf(file) !== undefined;
+}
+
 /** Adds marks to an interactive bash, zsh or fish. Anything else starts as asked, with no secret. */
 export function integrateShell(
   start: ShellStart,
   places: ShellPlaces,
 ): ShellStart & { markSecret: string; inbox: string } {
   const secret = randomBytes(12).toString("base64url");
-  const name = basename(start.file).replace(/-?[\d.]+$/, "");
   const inbox = join(places.state, "handover", randomBytes(8).toString("hex"));
-  const added = INTEGRATIONS.get(name)?.(start, { secret, inbox, scripts: places.scripts });
+  const added = integrationOf(start.file)?.(start, { secret, inbox, scripts: places.scripts });
   if (!added) return { ...start, markSecret: "", inbox: "" };
   return {
     file: start.file,

@@ -26,7 +26,11 @@ export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[]
       hostOutdated: sessions.hostOutdated,
     }),
 
-    shutdown: async () => {
+    shutdown: async ({ keepSessions }) => {
+      if (keepSessions && !shuttingDown) {
+        setTimeout(daemon.close, FAREWELL_MS);
+        return {};
+      }
       shuttingDown ??= sessions.shutDown().finally(() => setTimeout(daemon.close, FAREWELL_MS));
       await shuttingDown;
       return {};

@@ -8,7 +8,8 @@ import { type Gate, socketGate, tcpGate } from "./gate.js";
 import { type HttpHandler, type HttpServer, serveHttp, type Tls } from "./http-server.js";
 
 /** Tried on a first start. If another program has it, any free port is taken. */
-const FIRST_PORT: number = 7687;
+export const FIRST_PORT: number = 7687;
+export const DEFAULT_HOST: string = "127.0.0.1";
 
 export type Front = (gate: Gate) => HttpHandler;
 
@@ -39,7 +40,7 @@ export async function listenOnTcp(
   credentials: Credentials,
   front: Front,
 ): Promise<TcpListener> {
-  const host = options.host ?? config.host ?? "127.0.0.1";
+  const host = options.host ?? config.host ?? DEFAULT_HOST;
   const asked = options.port ?? config.port;
   const tls = readTls(options.tlsCert ?? config.tlsCert, options.tlsKey ?? config.tlsKey);
   if (!isLoopback(host) && !tls && !(options.insecureHttp || config.insecureHttp)) {

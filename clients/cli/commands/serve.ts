@@ -19,6 +19,11 @@ import { openCurrentProject } from "../projects.js";
 const LOCK_PATIENCE_MS: number = 30_000;
 const LOCK_POLL_MS: number = 25;
 
+interface ServeOptions extends DaemonOptions, JsonOption {
+  readonly background?: boolean;
+  readonly supervised?: boolean;
+}
+
 export function addServe(program: Command): void {
   const file = (path: string): string => resolve(path);
   program
@@ -37,27 +42,29 @@ export function addServe(program: Command): void {
     .option("--tls-key <file>", "the certificate's PEM key", file)
     .option("--insecure-http", "allow plain HTTP beyond loopback")
     .option("--json", "print one line when ready: url, address, socket, token and pid")
+    .option("--supervised", "for a service: take over from a running daemon, and print no link")
     .addOption(new Option("--background").hideHelp())
     .addHelpText("after", examples("troupe serve --port 7600", "troupe serve --port 0 --json"))
-    .action(
-      async ({ json, background, ...options }: DaemonOptions & JsonOption & { background?: boolean }) => {
-        const signalled = new Promise((done) => {
-          for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, done);
-        });
-        const daemon = await (background ? startForParent(options) : start(options));
-        if (!daemon) return;
-        try {
-          if (!background) await announce(daemon, json);
-          await Promise.race([daemon.closed, signalled]);
-        } finally {
-          await daemon.close();
-        }
-      },
-    );
+    .action(async ({ json, background, supervised, ...options }: ServeOptions) => {
+      const signalled = new Promise((done) => {
+        for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, done);
+      });
+      const daemon = await (background ? startForParent(options) : start(options, supervised));
+      if (!daemon) return;
+      try {
+        if (!background && !supervised) await announce(daemon, json);
+        await Promise.race([daemon.closed, signalled]);
+      } finally {
+        await daemon.close();
+      }
+    });
 }
 
-/** Fails with ALREADY_RUNNING only once the other daemon answers, so that the loser of a race can use it. */
-async function start(options: DaemonOptions): Promise<RunningDaemon> {
+/**
+ * Fails with ALREADY_RUNNING only once the other daemon answers, so that the loser of a race can use it.
+ * With `takeOver` that daemon is asked to go: any command may have started one, which nobody supervises.
+ */
+async function start(options: DaemonOptions, takeOver: boolean = false): Promise<RunningDaemon> {
   const bundle = new URL("./daemon.js", import.meta.url).href;
   const { startDaemon } = (await import(bundle)) as { startDaemon: StartDaemon };
   const deadline = performance.now() + LOCK_PATIENCE_MS;
@@ -65,11 +72,21 @@ async function start(options: DaemonOptions): Promise<RunningDaemon> {
     try {
       return await startDaemon(options);
     } catch (error) {
-      if (!isAlreadyRunning(error) || (await isListening(findHome().socket))) throw error;
+      if (!isAlreadyRunning(error)) throw error;
+      if (takeOver) await dismissDaemon();
+      else if (await isListening(findHome().socket)) throw error;
       if (performance.now() > deadline) throw new Error(`${errorMessage(error)}, but it does not answer`);
       await delay(LOCK_POLL_MS);
     }
   }
+}
+
+/** A failure means that it is starting or ending, and the caller tries again. */
+async function dismissDaemon(): Promise<void> {
+  const client = clientOf({ socket: findHome().socket });
+  const signal = AbortSignal.timeout(LOCK_PATIENCE_MS);
+  await client.daemon.shutdown({ keepSessions: true }, { signal }).catch(() => {});
+  client.close();
 }
 
 /** Starts for `ensureDaemon`, and tells it the outcome. Undefined if this process has no daemon to run. */

@@ -16,12 +16,13 @@ export function addShutdown(program: Command): void {
   program
     .command("shutdown")
     .description("stop every session, and end the daemon")
-    .addHelpText("after", examples("troupe shutdown"))
-    .action(async () => {
+    .option("--keep-sessions", "end the daemon alone, so that the next one reads config.toml anew")
+    .addHelpText("after", examples("troupe shutdown", "troupe shutdown --keep-sessions"))
+    .action(async ({ keepSessions }: { keepSessions?: boolean }) => {
       if (!isRemote() && !(await isAnythingRunning())) return note("nothing is running");
       const { daemon } = await connect();
       const { pid } = await daemon.getDaemon({});
-      await daemon.shutdown({});
+      await daemon.shutdown({ keepSessions });
       const answers = (): Promise<boolean> =>
         daemon.getDaemon({}).then(
           () => true,
@@ -30,7 +31,7 @@ export function addShutdown(program: Command): void {
       const deadline = performance.now() + EXIT_PATIENCE_MS;
       while (isRemote() ? await answers() : isRunning(pid)) {
         if (performance.now() > deadline)
-          throw new Error(`the sessions have ended, but the daemon (pid ${pid}) has not`);
+          throw new Error(`the daemon (pid ${pid}) agreed to end, but has not`);
         await delay(EXIT_POLL_MS);
       }
     });
