@@ -30,7 +30,7 @@ const ADVICE: Partial<Record<ErrorReason, string>> = {
   [ErrorReason.NOT_ALLOWED]: `The user set this limit. ${ASK_USER}`,
   [ErrorReason.INVALID_CONFIG]: ASK_USER,
   [ErrorReason.NO_SHELL_MARKS]: `Drive this session with send_keys, or with prompt_agent if it is an agent. Otherwise ${OTHER_SHELL}`,
-  [ErrorReason.PROMPT_OCCUPIED]: `Leave a person's line alone: ${OTHER_SHELL} If you typed it, clear it with send_keys C-c.`,
+  [ErrorReason.PROMPT_OCCUPIED]: `read_screen shows it. If it is yours, clear it with send_keys C-c. Leave a person's alone: ${OTHER_SHELL}`,
   [ErrorReason.SHELL_BUSY]: `${FIND_RUNNING} Do not interrupt a person's program: ${OTHER_SHELL}`,
   [ErrorReason.COMMAND_NOT_STARTED]: `${FIND_RUNNING} Wait for that and call again, or use another shell.`,
   [ErrorReason.NO_COMMAND_THERE]: "Use a start_offset from run_command or read_ledger.",
