@@ -35,12 +35,18 @@ export interface Config {
   readonly shell?: readonly string[];
   readonly providers: ReadonlyMap<string, ProviderConfig>;
   readonly server: ServerConfig;
-  readonly journal: { readonly sessionMb: number; readonly totalMb: number; readonly endedDays: number };
+  readonly journal: {
+    readonly sessionMb: number;
+    readonly totalMb: number;
+    readonly endedDays: number;
+    readonly ledgerDays: number;
+  };
 }
 
 const DEFAULT_SESSION_MB: number = 512;
 const DEFAULT_TOTAL_MB: number = 20 * 1024;
 const DEFAULT_ENDED_DAYS: number = 30;
+const DEFAULT_LEDGER_DAYS: number = 365;
 /** Retention drops whole segments, and needs one to drop and one to keep. */
 const MIN_SESSION_MB: number = 2;
 
@@ -112,6 +118,7 @@ function schema(folder: string): z.ZodType<Config> {
       session_mb: whole(MIN_SESSION_MB, 2 ** 30).default(DEFAULT_SESSION_MB),
       total_mb: whole(MIN_SESSION_MB, 2 ** 30).default(DEFAULT_TOTAL_MB),
       ended_days: whole(1, 36_500).default(DEFAULT_ENDED_DAYS),
+      ledger_days: whole(1, 36_500).default(DEFAULT_LEDGER_DAYS),
     }).prefault({}),
   }).transform(({ shell, providers, server, journal }) => ({
     shell,
@@ -124,7 +131,12 @@ function schema(folder: string): z.ZodType<Config> {
       tlsCert: server.tls_cert,
       tlsKey: server.tls_key,
     },
-    journal: { sessionMb: journal.session_mb, totalMb: journal.total_mb, endedDays: journal.ended_days },
+    journal: {
+      sessionMb: journal.session_mb,
+      totalMb: journal.total_mb,
+      endedDays: journal.ended_days,
+      ledgerDays: journal.ledger_days,
+    },
   }));
 }
 

@@ -88,7 +88,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const worktrees = own(new Worktrees({ projects, sessions, script: built("git.js"), state: home.state }));
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const tabs = own(createTabs({ inspect: inspector.observe }));
-    const ledger = new Ledger(new LedgerStore(database), log, lifetime.signal);
+    const ledger = new Ledger(new LedgerStore(database), config.journal.ledgerDays, log, lifetime.signal);
     const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
     await sessions.catchUp();
     const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);

@@ -8,7 +8,7 @@ import type { Log } from "../log.js";
 import { type Head, headAround } from "../projects/heads.js";
 import type { LedgerStore } from "../store/ledger.js";
 
-const RETENTION_MS: number = 365 * 24 * 3_600_000;
+const DAY_MS: number = 24 * 3_600_000;
 /** About 1 GB with their indexes. */
 const MAX_RECORDS: number = 2_000_000;
 const PRUNE_EVERY_MS: number = 3_600_000;
@@ -50,6 +50,7 @@ export class Ledger {
 
   constructor(
     readonly store: LedgerStore,
+    private readonly retentionDays: number,
     private readonly log: Log,
     private readonly lifetime: AbortSignal,
   ) {
@@ -95,7 +96,7 @@ export class Ledger {
   }
 
   private async prune(): Promise<void> {
-    const cutoff = this.store.cutoff(Date.now() - RETENTION_MS, MAX_RECORDS);
+    const cutoff = this.store.cutoff(Date.now() - this.retentionDays * DAY_MS, MAX_RECORDS);
     for (let more = true; more; await setImmediate()) {
       more = false;
       this.write(() => {

@@ -47,7 +47,7 @@ test("a missing file is the defaults, as an empty one is", () => {
   const defaults = {
     providers: new Map(),
     server: { publicHosts: [], insecureHttp: false },
-    journal: { sessionMb: 512, totalMb: 20480, endedDays: 30 },
+    journal: { sessionMb: 512, totalMb: 20480, endedDays: 30, ledgerDays: 365 },
   };
   expect(readConfig(join(folder, "none", "config.toml"))).toEqual(defaults);
   expect(read("")).toEqual(defaults);
@@ -71,7 +71,7 @@ test.each([
       tlsCert: join(folder, "tls/cert.pem"),
       tlsKey: "/etc/key.pem",
     },
-    journal: { sessionMb: 2, totalMb: 20480, endedDays: 30 },
+    journal: { sessionMb: 2, totalMb: 20480, endedDays: 30, ledgerDays: 365 },
   });
 });
 
