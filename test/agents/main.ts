@@ -46,7 +46,13 @@ const { status } = spawnSync(
   {
     cwd: root,
     stdio: "inherit",
-    env: { PATH: "/usr/bin:/bin", HOME: home, AGENT_FOLDER: scratch, CHROMIUM: program("chromium") },
+    env: {
+      PATH: "/usr/bin:/bin",
+      HOME: home,
+      NO_COLOR: "1",
+      AGENT_FOLDER: scratch,
+      CHROMIUM: program("chromium"),
+    },
   },
 );
 rmSync(home, { recursive: true, force: true });

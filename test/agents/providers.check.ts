@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { AgentState, TurnOutcome } from "../../clients/sdk/index.js";
 import { agentStates, waitAgent } from "../support/agents.js";
 import { launchBrowser, openLink, type TroupeWindow } from "../support/browser.js";
@@ -19,7 +19,7 @@ const PNG =
 const SIGNS = {
   claude: { box: /^─{20,}\n❯\s*\n─{20,}\n.*\S/, planning: /Plan mode is active/ },
   codex: { box: /^›.Ask Codex to do anything\n+.*mock/, planning: /sandbox_mode. is .read-only/ },
-  gemini: { box: /> +Type your message[^]*workspace/, planning: /Plan Mode/ },
+  gemini: { box: /> +Type your message.*workspace/s, planning: /Plan Mode/ },
 };
 
 let browser: Browser;
@@ -38,8 +38,8 @@ describe.each(PROVIDERS)("%s", (provider) => {
   beforeAll(async () => {
     t = await realUser(process.env.AGENT_FOLDER!, model.url);
     w = await openLink(browser, t.ready.url, { viewport: { width: 1280, height: 800 } });
-    await w.attached();
   });
+  beforeEach(() => w.attached());
   /** The session that the checks of one conversation share. It is started anew after a failure. */
   let shared: string | undefined;
   afterEach(async ({ task }) => {
