@@ -40,6 +40,8 @@ export class AgentWatch {
    */
   private dialog: "shown" | "closing" | "signalled" | undefined;
   private emptyBox: boolean = false;
+  /** Whether its empty box has ever been recognised. Another version of the agent may draw it differently. */
+  private boxKnown: boolean = false;
   /** A prompt in its arguments, until it is taken up or given up. */
   private first: Submission | undefined;
   /** Whether the box may hold text of which the tracker knows nothing. */
@@ -77,10 +79,12 @@ export class AgentWatch {
 
   /** Looks at the screen. Call it while the emulator is at rest. */
   look(): void {
-    if (!this.dialogPattern || this.signal?.state === "working" || this.signal?.state === "blocked") return;
+    if (this.signal?.state === "working" || this.signal?.state === "blocked") return;
+    if (!this.dialogPattern && (this.boxKnown || !this.emptyBoxPattern)) return;
     const text = viewportLines(this.recording.screen.emulator).join("\n");
     this.emptyBox = this.emptyBoxPattern?.test(text) ?? false;
-    const shown = this.dialogPattern.test(text);
+    this.boxKnown ||= this.emptyBox;
+    const shown = this.dialogPattern?.test(text);
     if (this.dialog === "signalled") this.dialog = shown ? "signalled" : undefined;
     else this.dialog = shown ? "shown" : this.dialog && "closing";
     this.decide();
@@ -178,7 +182,7 @@ export class AgentWatch {
     this.turns.enter(state, signal);
     const latest = this.recording.status.agent?.turn;
     // An agent may put an interrupted prompt back into its box.
-    if (latest !== turn && latest?.outcome === TurnOutcome.INTERRUPTED && this.emptyBoxPattern)
+    if (latest !== turn && latest?.outcome === TurnOutcome.INTERRUPTED && this.boxKnown)
       this.doubt = true;
   }
 }

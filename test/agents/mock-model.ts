@@ -6,7 +6,7 @@ import { text as readText } from "node:stream/consumers";
 
 /** What matters of a request, in any of the formats. */
 interface Conversation {
-  /** The text of the last user message that has any. */
+  /** The text of the last user message that has an order. */
   prompt: string;
   /** The tool results that came after it. */
   results: number;
@@ -24,11 +24,13 @@ interface Reply {
 
 type Send = (data: any) => void;
 
+const ORDER = /\bplease (make|hold|count|say) ([\w.-]+)/g;
 let ids = 0;
 
 function lastPrompt(messages: any[], textOf: (message: any) => string, isResult: (message: any) => boolean) {
-  const at = messages.findLastIndex((message) => !isResult(message) && textOf(message));
-  return { prompt: at < 0 ? "" : textOf(messages[at]), results: messages.slice(at).filter(isResult).length };
+  // Agents add user messages of their own, such as a skill's text, before and after the prompt.
+  const at = messages.findLastIndex((message) => textOf(message).match(ORDER));
+  return { prompt: at < 0 ? "" : textOf(messages[at]), results: messages.slice(at + 1).filter(isResult).length };
 }
 
 function userText(role: string, parts: any) {
@@ -174,7 +176,7 @@ export class MockModel {
       response.write(`${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`),
     );
     if (!aside) this.requests.push({ prompt, body });
-    const [, verb, word] = [...prompt.matchAll(/\bplease (make|hold|count|say) ([\w.-]+)/g)].at(-1) ?? [];
+    const [, verb, word] = [...prompt.matchAll(ORDER)].at(-1) ?? [];
     if (!aside && verb === "make" && results === 0) {
       reply.shell(`touch ${word}`);
     } else {

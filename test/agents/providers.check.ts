@@ -207,7 +207,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     const before = model.requests.length;
     await w.page.evaluate((text) => navigator.clipboard.writeText(text), `${lines}\nplease say pasted`);
     await w.press("Control+v");
-    await w.waitText("[Pasted");
+    await w.waitText(/\[Pasted|say pasted/);
     await quiet(id);
     await w.press("Enter");
     await answered("Said pasted");

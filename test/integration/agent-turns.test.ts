@@ -30,7 +30,7 @@ async function received(id: string) {
   return logged(t, id, "input").join("").replace("\x1b[O", "");
 }
 
-describe.each(["mine", "gemini"])("an agent of the provider %s", (provider) => {
+describe.each(["mine", "claude", "gemini"])("an agent of the provider %s", (provider) => {
   test("goes through its states in a turn with an approval, which no prompt can give", async () => {
     const id = await idleAgent(provider);
     const waiting = turn(id, "first line\r\n\nthen ask\n", { reason: "to see", requestId: "one" });
