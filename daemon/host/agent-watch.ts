@@ -29,6 +29,8 @@ export class AgentWatch {
   readonly turns: TurnLog;
   /** The session's one tracker, which the keyboard feeds. */
   readonly tracker: InputTracker = new InputTracker({ agent: true });
+  /** Whether the prompt box was empty at the last look. */
+  emptyBox: boolean = false;
   private readonly read: SignalReader;
   private readonly dialogPattern: RegExp | undefined;
   private readonly emptyBoxPattern: RegExp | undefined;
@@ -39,7 +41,6 @@ export class AgentWatch {
    * One that was "signalled" may still be drawn for a moment after the signal has moved on.
    */
   private dialog: "shown" | "closing" | "signalled" | undefined;
-  private emptyBox: boolean = false;
   /** Whether its empty box has ever been recognised. Another version of the agent may draw it differently. */
   private boxKnown: boolean = false;
   /** A prompt in its arguments, until it is taken up or given up. */
@@ -182,7 +183,6 @@ export class AgentWatch {
     this.turns.enter(state, signal);
     const latest = this.recording.status.agent?.turn;
     // An agent may put an interrupted prompt back into its box.
-    if (latest !== turn && latest?.outcome === TurnOutcome.INTERRUPTED && this.boxKnown)
-      this.doubt = true;
+    if (latest !== turn && latest?.outcome === TurnOutcome.INTERRUPTED && this.boxKnown) this.doubt = true;
   }
 }

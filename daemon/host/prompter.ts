@@ -30,8 +30,10 @@ const RETRY_MS: number = 200;
 const SHOWN_WITHIN_MS: number = 5000;
 /** The end of a paste is what a box with its cursor there is sure to show. */
 const TAIL_CHARS: number = 12;
-/** One character could pass for a dialog's hotkey, and such a last word opens a menu that would take Enter. */
-const NEEDS_SPACE: RegExp = /^.$|(?:^|\s)[@$/]\S{0,200}$/u;
+/** How often Enter is pressed for an agent that takes it for a line break, with a longer gap each time. */
+const MAX_ENTERS: number = 5;
+/** One character could pass for a hotkey, such a last word opens a menu, and a last backslash escapes Enter. */
+const NEEDS_SPACE: RegExp = /^.$|(?:^|\s)[@$/]\S{0,200}$|\\$/u;
 
 export class Prompter {
   private readonly waiting: Prompt[] = [];
@@ -116,28 +118,47 @@ export class Prompter {
   private async type({ text, cause }: Prompt, before: readonly string[], type: Type): Promise<Submission> {
     const { turns, rules } = this.agent;
     const { state } = turns;
+    const notTaken = (why: string): Error =>
+      refusal(ErrorReason.PROMPT_NOT_TAKEN, `the prompt was pasted, but the agent ${why}`);
     const padded = rules.pastePlaceholder && NEEDS_SPACE.test(text) ? `${text} ` : text;
     await type({ data: Buffer.from(padded), paste: true, cause });
-    const shown = !rules.pastePlaceholder || (await this.awaitShown(text, before));
-    if (rules.enterDelayMs > 0) await setTimeout(rules.enterDelayMs);
-    await this.view();
-    if (!shown || (turns.state !== state && turns.state !== AgentState.IDLE)) {
-      const why = shown ? "stopped being idle" : "did not show it";
-      throw refusal(
-        ErrorReason.PROMPT_NOT_TAKEN,
-        `the prompt was pasted, but the agent ${why}, so Enter was not pressed`,
-      );
+    if (rules.pastePlaceholder && !(await this.until(this.shows(text, before))))
+      throw notTaken("did not show it, so Enter was not pressed");
+
+    for (let tries = 1; ; tries++) {
+      if (rules.enterDelayMs > 0) await setTimeout(rules.enterDelayMs * tries);
+      await this.view();
+      if (turns.state !== state && turns.state !== AgentState.IDLE)
+        throw notTaken("stopped being idle, so Enter was not pressed");
+      // The keyboard notes a submission in this tick. This one takes its place, since it knows the text.
+      const written = type({ data: Buffer.from("\r"), cause });
+      const submission = turns.submit(cause, text);
+      if (CLEAR_COMMANDS.has(text)) submission.due = performance.now() - TURN_START_MS;
+      await written;
+      if (!(await this.brokeLine(submission))) return submission;
+      await type({ data: Buffer.from("\x7f"), cause });
+      if (tries === MAX_ENTERS || !(await this.until((lines) => !this.endsInBreak(lines))))
+        throw notTaken("keeps taking Enter for a line break");
     }
-    // The keyboard notes a submission in this tick. This one takes its place, since it knows the text.
-    const written = type({ data: Buffer.from("\r"), cause });
-    const submission = turns.submit(cause, text);
-    if (CLEAR_COMMANDS.has(text)) submission.due = performance.now() - TURN_START_MS;
-    await written;
-    return submission;
   }
 
-  /** A dialog or a menu ignores a paste, and then would take the Enter. */
-  private async awaitShown(text: string, before: readonly string[]): Promise<boolean> {
+  /** Whether the agent shows that it took Enter for a line break, and so has no dialog open. */
+  private async brokeLine(submission: Submission): Promise<boolean> {
+    if (!this.agent.rules.brokenLine) return false;
+    let broke = false;
+    await this.until((lines) => {
+      broke = !submission.turn && this.endsInBreak(lines);
+      return broke || submission.turn !== undefined || this.agent.emptyBox;
+    });
+    return broke && this.agent.turns.state === AgentState.IDLE;
+  }
+
+  private endsInBreak(lines: readonly string[]): boolean {
+    return new RegExp(this.agent.rules.brokenLine, "u").test(lines.join("\n"));
+  }
+
+  /** Tells whether a screen shows the paste. A dialog or a menu ignores one, and then would take the Enter. */
+  private shows(text: string, before: readonly string[]): (lines: readonly string[]) => boolean {
     const squeeze = (whole: string): string => whole.replace(FILLER, "").normalize();
     const tail = [...squeeze(text).slice(-4 * TAIL_CHARS)].slice(-TAIL_CHARS).join("");
     const placeholder = new RegExp(this.agent.rules.pastePlaceholder, "gu");
@@ -147,9 +168,14 @@ export class Prompter {
       return [screen.lastIndexOf(tail), ...[...screen.matchAll(placeholder)].map(({ index }) => index)];
     };
     const old = places(before);
+    return (lines) => places(lines).some((place) => place >= 0 && !old.includes(place));
+  }
+
+  /** Waits for a screen that passes `test`. False if none comes in time, or the agent stops being idle. */
+  private async until(test: (lines: readonly string[]) => boolean): Promise<boolean> {
     for (const deadline = performance.now() + SHOWN_WITHIN_MS; performance.now() < deadline; ) {
       const { end } = this.recording.journal;
-      if (places((await this.view()).lines).some((place) => place >= 0 && !old.includes(place))) return true;
+      if (test((await this.view()).lines)) return true;
       if (this.agent.turns.state !== AgentState.IDLE) return false;
       if (end === this.recording.journal.end)
         await this.recording.grown.next(undefined, deadline - performance.now());

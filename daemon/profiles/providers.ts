@@ -41,6 +41,7 @@ export interface Provider {
   readonly screen?: {
     readonly dialog?: string;
     readonly emptyBox: string;
+    readonly brokenLine?: string;
     readonly pastePlaceholder: string;
   };
   /** The command that installs it. */
@@ -103,6 +104,8 @@ const BUILT_IN: readonly Provider[] = [
       // A box with a list of choices, below which nothing is written. One that was answered has text after it.
       dialog: String.raw`\n *│ +● [^\n]*\n(?: *│[^\n]*\n)* *╰─+╯\s*$`,
       emptyBox: "[>*] +Type your message or @path/to/file",
+      // It takes Enter for a line break until it has redrawn after a paste, however long that takes.
+      brokenLine: String.raw`\n\n▀{20,}\n[^▄▀]*$`,
       pastePlaceholder: PASTE_PLACEHOLDER,
     },
     install: "npm install -g @google/gemini-cli",

@@ -215,6 +215,27 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect(model.requests.slice(before).map(({ prompt }) => prompt.includes(lines))).toEqual([true, true]);
   });
 
+  test("`Prompt` submits odd texts as they are", async () => {
+    const id = await conversation();
+    for (const text of ["1", "again", "again", "a path\tC:\\", "see /tmp", "it costs $5"]) {
+      const before = model.requests.length;
+      expect((await turn(id, text)).turn?.outcome, text).toBe(TurnOutcome.COMPLETED);
+      expect(model.requests[before]?.body).toContain(JSON.stringify(text.split("\t").at(-1)).slice(1, -1));
+    }
+  });
+
+  test("a menu that is open gets no Enter", async () => {
+    const id = await conversation();
+    await submit(id, "/model");
+    await w.waitText(/Select [Mm]odel/);
+    await expect(turn(id, "please say nothing")).rejects.toThrow(/Nothing was typed|Enter was not pressed/);
+    await w.waitText(/Select [Mm]odel/);
+    await w.press("Escape");
+    await w.waitText(SIGNS[provider].box);
+    await shows("Idle");
+    expect((await turn(id, "please say closed")).screen.join("\n")).toContain("Said closed");
+  });
+
   test("a dropped image reaches the model", async () => {
     const id = await conversation();
     const dataTransfer = await w.page.evaluateHandle(`{
@@ -224,6 +245,12 @@ describe.each(PROVIDERS)("%s", (provider) => {
     await w.page.dispatchEvent(".terminal-room", "drop", { dataTransfer });
     await w.waitText(/\[Image|\.png/);
     await submit(id, " please say seen");
+    if (provider === "gemini") {
+      // It asks before it reads outside its workspace.
+      await shows("Needs an answer");
+      await quiet(id);
+      await w.press("Enter");
+    }
     await answered("Said seen");
     expect(lastRequest().body).toContain("image/png");
   });

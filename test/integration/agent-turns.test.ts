@@ -137,6 +137,12 @@ test("keys that left a known provider's box empty are no draft, and its open men
   expect(logged(t, id, "menu")).toEqual([]);
 });
 
+test("a prompt is submitted once and whole by an agent that takes Enter for a line break", async () => {
+  const id = await t.create({ provider: "gemini", env: { BREAKS: "2" } });
+  expect((await turn(id, "in C:\\")).turn).toMatchObject({ number: 1, outcome: TurnOutcome.COMPLETED });
+  expect(logged(t, id, "prompt")).toEqual(["in C:\\ "]);
+});
+
 test("a retry follows the same turn, across the death of the daemon, which misses no change", async () => {
   const id = await idleAgent();
   const again = (more = {}) => turn(id, "hold", { requestId: "same", ...more });

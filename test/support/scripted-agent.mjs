@@ -2,6 +2,7 @@
 //
 // SIGNALS is "report" (OSC 7501), "title" (as Gemini, with a trust dialog that its title hides) or "none".
 // With HOLD_START it starts once a file named "start" is in HOME. With TRUST it first asks for trust.
+// It takes its first BREAKS Enters for line breaks, as Gemini does when it is slow after a paste.
 // A prompt's last word picks the turn: "ask" needs an approval, "hold" lasts until Esc or SIGUSR2, "fail" fails,
 // "menu" opens a menu and no turn, "exit" exits. All that it is given is logged to HOME/SESSION.log, as JSON lines.
 import { appendFileSync, existsSync } from "node:fs";
@@ -15,6 +16,7 @@ const write = (text) => process.stdout.write(text.replaceAll("\n", "\r\n"));
 const transcript = [];
 let box = "";
 let mode = "idle";
+let breaks = Number(process.env.BREAKS ?? 0);
 
 function signal(state, more = "") {
   if (SIGNALS === "report") write(`\x1b]7501;state=${state}:app=scripted${more}\x1b\\`);
@@ -24,7 +26,9 @@ function signal(state, more = "") {
 function draw() {
   const dialog = `╭───╮\n│ ${mode}? │\n│ ● 1. Yes │\n│   2. No │\n╰───╯`;
   const shown = box.length > 200 ? "[Pasted text]" : box || "  Type your message or @path/to/file";
-  const bottom = { approval: dialog, trust: dialog, menu: "Pick a model" }[mode] ?? `> ${shown}\nfooter`;
+  const bottom =
+    { approval: dialog, trust: dialog, menu: "Pick a model" }[mode] ??
+    `> ${shown}\n${"▀".repeat(20)}\nfooter`;
   write(`\x1b[H\x1b[2J${[...transcript.slice(-10), bottom].join("\n")}`);
 }
 
@@ -59,7 +63,8 @@ function press(key) {
     return finish(`${mode} closed`, mode === "approval" && key !== "\x1b" ? "done" : "idle");
   }
   if (key === "\x1b") return mode === "working" && finish("interrupted", "idle");
-  if (key === "\r" && box && mode === "idle") {
+  if (key === "\r" && box && mode === "idle" && breaks-- > 0) box += "\n";
+  else if (key === "\r" && box && mode === "idle") {
     const prompt = box;
     box = "";
     return submit(prompt);
