@@ -14,6 +14,8 @@ import type { Recording } from "./recording.js";
 const ANSWER_MS: number = 2000;
 /** A shell answers before it opens the inbox, so once that is gone, any answer that counts is on its way. */
 const LAST_WORD_MS: number = 200;
+/** Far more than a line editor takes to draw the longest line. */
+const START_MS: number = 60_000;
 const MAX_ENDINGS: number = 256;
 const CTRL_C: Uint8Array = Uint8Array.of(0x03);
 
@@ -28,6 +30,7 @@ const REFUSALS: Record<Obstruction | "occupied" | "silent" | "dropped", [ErrorRe
   silent: [ErrorReason.SHELL_BUSY, "the shell does not answer at its prompt"],
   dropped: [ErrorReason.SHELL_BUSY, "the shell dropped the line before it ran, as it does at Ctrl+C"],
   occupied: [ErrorReason.PROMPT_OCCUPIED, "someone has a half-written line at the prompt"],
+  unfinished: [ErrorReason.PROMPT_OCCUPIED, "someone has an unfinished command at the prompt"],
   "half a key": [ErrorReason.PROMPT_OCCUPIED, "someone has begun a key sequence at the prompt"],
 };
 
@@ -67,8 +70,7 @@ export class CommandHandover {
   /** Takes what the shell reports, and passes its marks on to be recorded. */
   report(report: Mark | Answer): void {
     if (typeof report === "string") this.answer(report);
-    // bash reports each line of several.
-    else if (report.kind !== MarkKind.OUTPUT || !this.running?.offered) this.mark(report);
+    else this.mark(report);
     this.changes.notify();
   }
 
@@ -86,22 +88,25 @@ export class CommandHandover {
   /** Resolves with the offset of the command's output once it has started, or refuses. */
   async start(command: string, cause: Cause | undefined): Promise<number> {
     const offer: Offer = { command, cause, taking: false };
+    const settled = (): boolean => offer.outcome !== undefined;
+    const answered = (): boolean => offer.taking || settled();
     this.offer = offer;
     try {
       mkdirSync(dirname(this.inbox), { recursive: true, mode: 0o700 });
       writeFileSync(this.inbox, command, { mode: 0o600 });
       this.keyboard.answer(TAKE_KEY);
-      if (!(await this.answered(offer, this.prompt.touched ? ANSWER_MS : PROMPT_PATIENCE_MS))) {
+      if (!(await this.within(this.prompt.touched ? ANSWER_MS : PROMPT_PATIENCE_MS, answered))) {
         this.emptyInbox();
-        if (!(await this.answered(offer, LAST_WORD_MS))) offer.outcome = "silent";
+        if (!(await this.within(LAST_WORD_MS, answered))) offer.outcome = "silent";
       }
-      while (offer.outcome === undefined) await this.changes.next(this.lifetime);
+      // A shell that sits on the line, as when a plugin asks about it, is made to drop it.
+      while (!(await this.within(START_MS, settled))) this.keyboard.type({ data: CTRL_C });
     } finally {
       this.offer = undefined;
       this.emptyInbox();
     }
     if (typeof offer.outcome === "string") throw refusal(...REFUSALS[offer.outcome]);
-    return offer.outcome;
+    return offer.outcome as number;
   }
 
   /** Presses Ctrl+C if the command whose output starts there still runs. */
@@ -111,8 +116,8 @@ export class CommandHandover {
     return true;
   }
 
-  private async answered(offer: Offer, withinMs: number): Promise<boolean> {
-    for (const end = performance.now() + withinMs; !offer.taking && offer.outcome === undefined; ) {
+  private async within(ms: number, holds: () => boolean): Promise<boolean> {
+    for (const end = performance.now() + ms; !holds(); ) {
       if (performance.now() >= end) return false;
       await this.changes.next(this.lifetime, end - performance.now());
     }
@@ -120,8 +125,8 @@ export class CommandHandover {
   }
 
   private answer(answer: Answer): void {
-    this.prompt.answered(answer === "keyless");
-    if (!this.offer) return;
+    this.prompt.answered(answer);
+    if (!this.offer || (this.offer.taking && answer !== "nothing")) return;
     if (answer === "taking") this.offer.taking = true;
     else this.offer.outcome ??= answer === "nothing" ? "silent" : answer;
   }

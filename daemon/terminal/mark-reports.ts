@@ -21,9 +21,10 @@ export const TAKE_KEY: string = "\x1b[7770~";
  * - `taking`: it is about to read the inbox.
  * - `nothing`: the inbox turned out to be empty.
  * - `keyless`: at this prompt it has no line editor that could take the key.
+ * - `unfinished`: it waits for more of a line, and until its next prompt would stumble over the key.
  */
 export type Answer = (typeof ANSWERS)[number];
-const ANSWERS = ["occupied", "taking", "nothing", "keyless"] as const;
+const ANSWERS = ["occupied", "taking", "nothing", "keyless", "unfinished"] as const;
 
 export interface MarkReports {
   /** What a report stands for, if anything. */

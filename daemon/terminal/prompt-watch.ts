@@ -1,8 +1,9 @@
 // Decides, from a shell's marks and what was typed, when a tool's command may be offered to it.
 // Whether the prompt is empty is for the shell to say. What matters here is that the shell gets the key.
 import { MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import type { Answer } from "./mark-reports.js";
 
-export type Obstruction = "no prompt yet" | "no prompt" | "program" | "keyless" | "half a key";
+export type Obstruction = "no prompt yet" | "no prompt" | "program" | "keyless" | "unfinished" | "half a key";
 
 /** Offer it now, look again after this many milliseconds or at the next change, or refuse. */
 export type Verdict = "ready" | number | Obstruction;
@@ -22,7 +23,8 @@ const PREFIXES: ReadonlySet<number | undefined> = new Set([0x1b, 0x16, 0x18]);
 /** Times are in milliseconds, on any one clock. */
 export class PromptWatch {
   private phase: "starting" | "prompt" | "running" | "between" = "starting";
-  private keyless: boolean = false;
+  /** What the shell has said since its last prompt about why it cannot take the key. */
+  private unable: "keyless" | "unfinished" | undefined;
   private typedAt: number = Number.NEGATIVE_INFINITY;
   /** Whether there are keys that the shell may not have read. */
   private unread: boolean = false;
@@ -39,7 +41,7 @@ export class PromptWatch {
 
   mark(kind: MarkKind, now: number): void {
     if (kind === MarkKind.PROMPT) {
-      this.keyless = false;
+      this.unable = undefined;
       if (this.enters === 1) this.enters = 0;
     }
     this.phase = kind === MarkKind.COMMAND ? "prompt" : kind === MarkKind.OUTPUT ? "running" : "between";
@@ -47,11 +49,9 @@ export class PromptWatch {
     this.halfKey = false;
   }
 
-  answered(keyless: boolean): void {
-    this.keyless = keyless;
-    if (keyless) return;
-    this.unread = false;
-    this.enters = 0;
+  answered(answer: Answer): void {
+    if (answer === "keyless" || answer === "unfinished") this.unable = answer;
+    else [this.unread, this.enters] = [false, 0];
   }
 
   typed(bytes: Uint8Array, now: number): void {
@@ -67,13 +67,17 @@ export class PromptWatch {
   /** `asked` is when the command's turn came. */
   verdict(asked: number, now: number): Verdict {
     const until = (time: number, then: Verdict): Verdict => (now < time ? time - now : then);
+    if (this.unable === "keyless") return "keyless";
     if (this.phase === "starting") return until(this.since + PROMPT_PATIENCE_MS, "no prompt yet");
     if (this.phase === "between") return until(this.since + PROMPT_PATIENCE_MS, "no prompt");
-    if (this.phase === "running") return until(Math.min(this.since, asked) + BRIEF_MS, "program");
-    if (this.keyless) return "keyless";
-    if (!this.unread) return "ready";
+    if (this.phase === "running") {
+      // A recent key may have been the one that ends it.
+      return until(Math.min(Math.max(this.since, this.typedAt), asked) + BRIEF_MS, "program");
+    }
+    const verdict = this.unable ?? (this.halfKey ? "half a key" : "ready");
+    if (!this.unread) return verdict;
     // Someone who types without a pause delays the answer no further.
     const last = Math.max(this.since, Math.min(this.typedAt, asked + BRIEF_MS));
-    return until(last + (this.enters > 0 ? BRIEF_MS : SETTLE_MS), this.halfKey ? "half a key" : "ready");
+    return until(last + (this.enters > 0 ? BRIEF_MS : SETTLE_MS), verdict);
   }
 }

@@ -6,8 +6,9 @@
 
 __troupe_token=$'\e]7770;\037'"${TROUPE_BOOT_SECRET-};"
 __troupe_drawn="${__troupe_token}c$__troupe_token"$'\a'
+__troupe_more="${__troupe_token}aunfinished$__troupe_token"$'\a'
 __troupe_inbox=${TROUPE_BOOT_INBOX-}
-export -n __troupe_token __troupe_drawn __troupe_inbox
+export -n __troupe_token __troupe_drawn __troupe_more __troupe_inbox
 __troupe_read=${TROUPE_BOOT_READ-}
 __troupe_rcfile=${TROUPE_BOOT_RCFILE-~/.bashrc}
 __troupe_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
@@ -41,8 +42,8 @@ if ((__troupe_version >= 501)); then
 fi
 # A tool's line is known already, which saves the fork.
 __troupe_ps0='${__troupe_token:+${__troupe_taken:-'$__troupe_ps0'}}'
-# This notes that a line goes on, and expands to nothing.
-__troupe_ps2='${__troupe_unfinished=}'
+# Inside an open quote bash cannot run a bound command, so the host is told that a line goes on.
+__troupe_ps2='\[${__troupe_more-}${__troupe_unfinished=}\]'
 if ((__troupe_version < 404)); then __troupe_ps0=; fi
 
 __troupe_finished() {
@@ -110,23 +111,26 @@ __troupe_listen() {
     # The next key would erase output that shares the prompt's row. These blanks wrap only after such output.
     builtin printf '%*s\r' "${COLUMNS:-0}" ''
   fi
-  unset __troupe_taken __troupe_options __troupe_unfinished
   if ((__troupe_version < 404)) || [[ ! -o emacs && ! -o vi ]]; then
     __troupe_answer keyless
-  elif [[ -z ${__troupe_bound-} ]]; then
-    # A bound command cannot accept the line, so the key stands for two, and the first decides what the second does.
+  elif [[ -n ${__troupe_taken-} || -z ${__troupe_bound-} ]]; then
+    # A bound command cannot accept the line. So the key stands for two, and the first arms the second.
     local keymap
     for keymap in emacs vi-insert vi-command; do
+      builtin bind -m "$keymap" '"\e[7772~": ""'
+      if [[ -n ${__troupe_bound-} ]]; then continue; fi
       builtin bind -m "$keymap" '"\e[7770~": "\e[7771~\e[7772~"'
       builtin bind -m "$keymap" -x '"\e[7771~": { __troupe_take "$_" && : "$_"; } >&2 2>/dev/null'
     done
     __troupe_bound=1
+    export -n __troupe_bound
   fi
+  unset __troupe_taken __troupe_options __troupe_unfinished
 }
 
 # Puts a tool's line into the line editor, if that is empty.
 __troupe_take() {
-  local __troupe_line='' __troupe_then=redraw-current-line
+  local __troupe_line=''
   if [[ -n ${READLINE_LINE-}${__troupe_unfinished+set} ]]; then
     __troupe_answer occupied
   else
@@ -135,14 +139,20 @@ __troupe_take() {
     if [[ -z $__troupe_line ]]; then __troupe_answer nothing; fi
   fi
   if [[ -n $__troupe_line ]]; then
-    # What does not parse would leave the shell waiting for more. Through eval it is an error.
-    if ! __troupe_parses; then __troupe_line="eval -- ${__troupe_line@Q}"; fi
-    READLINE_LINE=$__troupe_line READLINE_POINT=${#__troupe_line} __troupe_then=accept-line
+    if ! __troupe_parses; then
+      # It would leave the shell waiting for more. Through eval it is an error.
+      __troupe_line="eval -- ${__troupe_line@Q}"
+    elif [[ $__troupe_line == *$'\n'* ]]; then
+      # Apart, each line would be a command, and Ctrl+C would only skip to the next.
+      if [[ $__troupe_line != *$'\n' ]]; then __troupe_line+=$'\n'; fi
+      if [[ $__troupe_line == ' '* ]]; then __troupe_line=" {$__troupe_line}"; else __troupe_line="{ $__troupe_line}"; fi
+    fi
+    READLINE_LINE=$__troupe_line READLINE_POINT=${#__troupe_line}
     __troupe_taken="${__troupe_token}o$__troupe_token"$'\a' __troupe_options=$-
     export -n __troupe_taken __troupe_options
     set +H
+    builtin bind '"\e[7772~": accept-line'
   fi
-  builtin bind "\"\\e[7772~\": $__troupe_then"
 }
 
 # bash parses a whole list before it runs the first command.

@@ -46,7 +46,8 @@ function __troupe_take
     end
     commandline --replace -- $line
     # fish would keep what does not parse in the editor. Through eval it is an error.
-    if not commandline --is-valid 2>/dev/null
+    # A control character would break out of the title in which fish shows the line.
+    if not commandline --is-valid 2>/dev/null; or string match --quiet --regex '[\x01-\x08\x0b-\x1f]' -- $line
         commandline --replace -- "eval "(string escape -- $line)
     end
     commandline --function execute

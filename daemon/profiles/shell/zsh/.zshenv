@@ -68,8 +68,7 @@ __troupe_take() {
     # The line is read as a script's would be, and nobody is asked about its spelling.
     local option
     # It is too late to switch history expansion off, but not to take its characters away.
-    typeset -g +x __troupe_histchars=$histchars
-    histchars=$'\0\0#'
+    typeset -g +x __troupe_histchars=$histchars histchars=$'\0\0#'
     for option in correct correct_all no_interactive_comments; do
       if [[ -o $option ]]; then __troupe_options+=("$option"); builtin unsetopt "$option"; fi
     done
@@ -81,15 +80,19 @@ __troupe_take() {
   } 2>/dev/null
 }
 
-# zsh parses the whole text before it runs the first command.
+# Whether the line holds a command, and one after it would stand alone, as zsh's listing of both shows.
 __troupe_parses() {
-  builtin eval "return 0; if :; then { $__troupe_line"$'\n; }; fi'
+  builtin setopt local_options no_all_export no_ksh_arrays
+  builtin eval 'functions[__troupe_trial]="$__troupe_line"$'"'\\n__troupe_next'" || return 1
+  local listing=${functions[__troupe_trial]-}
+  builtin unfunction __troupe_trial || :
+  [[ $listing == *$'\n\t__troupe_next' ]]
 }
 
 __troupe_restore() {
   if (( ${#__troupe_options[@]} )); then builtin setopt "${__troupe_options[@]}"; fi
   __troupe_options=()
-  if (( ${+__troupe_histchars} )); then histchars=$__troupe_histchars; fi
+  if (( ${+__troupe_histchars} )); then typeset -g +x histchars=$__troupe_histchars; fi
   unset __troupe_histchars
 }
 
