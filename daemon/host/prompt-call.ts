@@ -1,8 +1,9 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import type { PromptResponseSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
-import type { PromptRequest, PromptResponseSchema } from "../../proto/gen/troupe/v1/agent_service_pb.js";
+import type { PromptRequest } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { LiveSession } from "./live-session.js";

@@ -56,11 +56,11 @@ export function agentRoutes(
       const record = findAgent(request.sessionId);
       record.agent?.send({ type: "agent.prompt" });
       const whole = { ...request, text, sessionId: record.session.id };
-      const response = await (await sessions.link.host()).prompt(
+      const { turn, screen, offset } = await (await sessions.link.host()).prompt(
         { request: whole, cause },
         { signal: call.signal },
       );
-      return { ...response, session: await sessions.refresh(record) };
+      return { turn, screen, offset, session: await sessions.refresh(record) };
     },
 
     saveImage: async ({ sessionId, data }) => {

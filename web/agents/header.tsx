@@ -23,7 +23,7 @@ export function AgentFacts({ session }: { session: Session }): ReactElement {
           aria-live="polite"
         >
           <SessionIcon session={session} tone="live" />
-          {words}
+          <span className="clipped">{words}</span>
         </span>
       )}
       {session.goal && (
