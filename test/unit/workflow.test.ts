@@ -1,0 +1,12 @@
+import { spawnSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { CHECKOUT } from "../support/examples.js";
+import { program } from "../support/programs.js";
+
+test("actionlint accepts the workflow", () => {
+  const result = spawnSync(program("actionlint"), [".github/workflows/ci.yml"], {
+    cwd: CHECKOUT,
+    encoding: "utf8",
+  });
+  expect(result).toMatchObject({ status: 0, stdout: "", stderr: "" });
+});
