@@ -3,7 +3,8 @@ import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Metafile } from "esbuild";
+import { collectLicences } from "./build.licences.js";
 
 const node: BuildOptions = {
   bundle: true,
@@ -28,17 +29,30 @@ const browser: BuildOptions = {
   logLevel: "warning",
 };
 
+const bundles: Metafile[] = [];
+
+async function bundle(options: BuildOptions): Promise<Metafile> {
+  const { metafile } = await build({ ...options, metafile: true });
+  bundles.push(metafile);
+  return metafile;
+}
+
+/** Puts beside each output the copy that the daemon sends to browsers. */
+async function compress({ outputs }: Metafile): Promise<void> {
+  for (const path of Object.keys(outputs))
+    await writeFile(`${path}.gz`, await promisify(gzip)(await readFile(path)));
+}
+
 /**
  * The page's files have hashes in their names, so browsers keep them, and index.html names all that
  * the first screen needs, so they are fetched at once.
  */
 async function buildPage(): Promise<void> {
-  const { metafile } = await build({
+  const metafile = await bundle({
     ...browser,
     entryPoints: ["web/main.ts"],
     entryNames: "[name]-[hash]",
     splitting: true,
-    metafile: true,
   });
   const outputs = Object.entries(metafile.outputs);
   const first = new Set(
@@ -59,13 +73,13 @@ async function buildPage(): Promise<void> {
   ];
   const html = await readFile("web/index.html", "utf8");
   await writeFile("dist/web/index.html", html.replace("</head>", `${tags.join("")}</head>`));
-  for (const [path] of outputs) await writeFile(`${path}.gz`, await promisify(gzip)(await readFile(path)));
+  await compress(metafile);
 }
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
   // The CLI holds its libraries, because loading them file by file would double its start-up time.
-  build({
+  bundle({
     ...node,
     entryPoints: { troupe: "clients/cli/main.ts" },
     banner: { js: REQUIRE },
@@ -73,7 +87,7 @@ await Promise.all([
     chunkNames: "troupe-[name]-[hash]",
     minify: true,
   }),
-  build({
+  bundle({
     ...node,
     entryPoints: {
       sdk: "clients/sdk/index.ts",
@@ -84,13 +98,16 @@ await Promise.all([
     packages: "external",
   }),
   // So does the process that runs git, which starts whenever it is needed.
-  build({
+  bundle({
     ...node,
     entryPoints: { git: "daemon/projects/jobs/main.ts" },
     banner: { js: REQUIRE },
     external: ["libsql"],
   }),
   buildPage(),
-  build({ ...browser, entryPoints: { "inspector/layout-worker": "web/inspector/layout-worker.ts" } }),
+  bundle({ ...browser, entryPoints: { "inspector/layout-worker": "web/inspector/layout-worker.ts" } }).then(
+    compress,
+  ),
   cp("daemon/profiles/shell", "dist/shell", { recursive: true }),
 ]);
+await writeFile("dist/LICENSES.txt", await collectLicences(bundles));

@@ -1,6 +1,15 @@
 // Everything here is built and installed in a copy, so the checkout's own dist/ is left alone.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -75,16 +84,51 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
+let packed: Promise<string> | undefined;
+
 const SPECIFIERS = {
-  async tarball() {
-    symlinkSync(join(CHECKOUT, "node_modules"), join(source, "node_modules"));
-    const printed = await run(source, ["npm", "pack", "--silent", "--pack-destination", scratch]);
-    // The package must not lean on the folder that it was built in.
-    for (const built of ["node_modules", "dist"]) rmSync(join(source, built), { recursive: true });
-    return join(scratch, printed.trim().split("\n").at(-1)!);
-  },
+  tarball: () => (packed ??= pack()),
   git: async () => `git+file://${source}`,
 };
+
+async function pack() {
+  symlinkSync(join(CHECKOUT, "node_modules"), join(source, "node_modules"));
+  const printed = await run(source, ["npm", "pack", "--silent", "--pack-destination", scratch]);
+  // The package must not lean on the folder that it was built in.
+  for (const built of ["node_modules", "dist"]) rmSync(join(source, built), { recursive: true });
+  return join(scratch, printed.trim().split("\n").at(-1)!);
+}
+
+test("the package passes publint and are-the-types-wrong", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const tarball = await SPECIFIERS.tarball();
+  const tool = (name: string) => join(CHECKOUT, "node_modules/.bin", name);
+  expect(await run(scratch, [tool("publint"), "run", "--strict", tarball])).toContain("All good!");
+  const types = [tool("attw"), tarball, "--profile=esm-only", "--no-definitely-typed", "--format=ascii"];
+  expect(await run(scratch, types)).toContain("troupe v");
+});
+
+test("it holds only what it needs, with the licences of what is bundled", {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
+  const tarball = await SPECIFIERS.tarball();
+  const needed = [
+    /^(package\.json|LICENSE|(README|CHANGELOG|SKILL)\.md|dist\/LICENSES\.txt)$/,
+    /^dist\/([\w-]+\.c?js|shell\/.*|web\/.*\.(html|js|css)(\.gz)?)$/,
+    /^dist\/types\/(clients\/sdk|proto)\/.*\.d\.ts$/,
+    /^proto\/troupe\/v1\/\w+\.proto$/,
+  ];
+  const files = (await run(scratch, ["tar", "-tzf", tarball])).match(/(?<=^package\/).*/gm)!;
+  expect(files.filter((file) => !needed.some((kind) => kind.test(file)))).toEqual([]);
+  expect(files).toEqual(expect.arrayContaining(["LICENSE", "CHANGELOG.md"]));
+  const scripts = files.filter((file) => /^dist\/web\/.*\.(js|css)$/.test(file));
+  expect(scripts.filter((file) => !files.includes(`${file}.gz`))).toEqual([]);
+
+  await run(scratch, ["tar", "-xzf", tarball]);
+  const licences = readFileSync(join(scratch, "package/dist/LICENSES.txt"), "utf8");
+  for (const name of ["commander", "simple-git", "react-dom", "@xterm/xterm", "elkjs"])
+    expect(licences).toMatch(new RegExp(`^${name} \\d`, "m"));
+  expect(licences).toContain(readFileSync(join(CHECKOUT, "node_modules/commander/LICENSE"), "utf8").trim());
+});
 
 test.each(["tarball", "git"] as const)(
   "installed from %s, troupe runs a shell in the page, and the SDK has its types and runs",
