@@ -70,7 +70,7 @@ export function enumOption(flags: string, description: string, schema: DescEnum)
   const numbers = schema.values.map(({ number }) => number).filter((number) => number !== 0);
   const choices = new Map(numbers.map((number) => [enumName(schema, number), number]));
   const list = [...choices.keys()].join(", ");
-  return new Option(flags, `${description}: ${list}`).argParser((text) => {
+  return new Option(flags, description).choices([...choices.keys()]).argParser((text) => {
     const value = choices.get(text.toLowerCase());
     if (value === undefined) throw new InvalidArgumentError(`It must be one of ${list}.`);
     return value;

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
 import { addAttach } from "./commands/attach.js";
+import { addCompletion } from "./commands/completion.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addEvents } from "./commands/events.js";
 import { addExport } from "./commands/export.js";
@@ -35,7 +36,7 @@ import { addWorktree } from "./commands/worktree.js";
 
 /** The commands, under their headings in the help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  "Start and end:": [addOpen, addServe, addShutdown, addService, addDoctor],
+  "Start and end:": [addOpen, addServe, addShutdown, addService, addDoctor, addCompletion],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
   "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
   "Agents:": [addPrompt, addProviders, addSkills],

@@ -18,6 +18,7 @@ export function addService(program: Command): void {
   program
     .command("service")
     .description("have the system keep the daemon running")
+    .addHelpText("after", examples("troupe service install"))
     .command("install")
     .summary("write a systemd user unit, or a launchd job on macOS")
     .description("Write a service that starts the daemon at login and after a crash. Sessions outlive both.")
