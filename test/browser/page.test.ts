@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
@@ -120,6 +121,24 @@ describe("at desktop width", () => {
     await desk.window.button("Restart").click();
     await expect.poll(status).toBe("Connected");
   });
+
+  test.runIf(process.platform === "linux")(
+    "a session whose output is not being recorded says so",
+    async () => {
+      const id = await named("unrecorded");
+      const { hostPid } = await stage.troupe.client.daemon.getDaemon({});
+      const limitFiles = (bytes: string) =>
+        execFileSync("prlimit", [`--pid=${hostPid}`, `--fsize=${bytes}:`]);
+      limitFiles("0");
+      try {
+        await stage.troupe.send(id, "still live\r");
+        await desk.page.getByText(/Output is not being recorded: .*EFBIG/).waitFor();
+        await desk.window.waitText("still live");
+      } finally {
+        limitFiles("unlimited");
+      }
+    },
+  );
 
   test("an ended session whose grid is taller than the pane shows its last rows", async () => {
     const id = await stage.troupe.script("seq 100; printf LAST", { rows: 80 });

@@ -92,8 +92,9 @@ test("a walk from a new tab reaches every state of both machines", () => {
       const known = reached.size;
       const snapshot = walk([...path, event]);
       const children = Object.values(snapshot.children).map((child) => child!.getSnapshot());
-      const ids = [snapshot, ...children].flatMap(({ _nodes }) => _nodes.map(({ id }) => id));
-      ids.push(`session ${snapshot.context.sessionId !== ""}`);
+      const all = [snapshot, ...children].flatMap(({ _nodes }) => _nodes.map(({ id }) => id));
+      const ids = all.filter((id) => !/^tab\.(page|scroll|view|launch.failed)/.test(id));
+      ids.push(`session ${snapshot.context.sessionId !== ""}`, `ending ${snapshot.context.ending?.outcome}`);
       const before = pairs.size;
       for (const first of ids) for (const second of ids) pairs.add(`${first} ${second}`);
       if (pairs.size > before) paths[reached.size > known ? "unshift" : "push"]([...path, event]);
