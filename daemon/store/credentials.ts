@@ -1,7 +1,7 @@
 import { create, fromJsonString, toJsonString } from "@bufbuild/protobuf";
 import { type Timestamp, timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { type Grant, GrantSchema, type Token, TokenSchema } from "../../proto/gen/troupe/v1/access_pb.js";
-import type { Database } from "./database.js";
+import { type Database, write } from "./database.js";
 
 interface TokenRow {
   readonly id: string;
@@ -34,17 +34,21 @@ export class CredentialStore {
   addToken({ id, name, grant, createTime, expireTime }: Token, hash: string): void {
     const times = [timestampMs(createTime as Timestamp), expireTime ? timestampMs(expireTime) : null];
     const insert = this.database.prepare("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)");
-    insert.run([id, name, hash, ...times, toJsonString(GrantSchema, grant as Grant)]);
+    write(this.database, () =>
+      insert.run([id, name, hash, ...times, toJsonString(GrantSchema, grant as Grant)]),
+    );
   }
 
   removeToken(id: string): void {
-    this.database.prepare("DELETE FROM tokens WHERE id = ?").run([id]);
+    write(this.database, () => this.database.prepare("DELETE FROM tokens WHERE id = ?").run([id]));
   }
 
   addCode(hash: string, expiresAt: number, grant: Grant): void {
-    this.database.prepare("DELETE FROM link_codes WHERE expires_at <= ?").run([Date.now()]);
-    const insert = this.database.prepare("INSERT INTO link_codes VALUES (?, ?, ?)");
-    insert.run([hash, expiresAt, toJsonString(GrantSchema, grant)]);
+    write(this.database, () => {
+      this.database.prepare("DELETE FROM link_codes WHERE expires_at <= ?").run([Date.now()]);
+      const insert = this.database.prepare("INSERT INTO link_codes VALUES (?, ?, ?)");
+      insert.run([hash, expiresAt, toJsonString(GrantSchema, grant)]);
+    });
   }
 
   /** Uses a code up, and returns what it grants if it was still good. */
@@ -52,7 +56,7 @@ export class CredentialStore {
     const spend = this.database.prepare(
       "DELETE FROM link_codes WHERE hash = ? AND expires_at > ? RETURNING allowed",
     );
-    const [row] = spend.all([hash, Date.now()]) as { allowed: string }[];
+    const [row] = write(this.database, () => spend.all([hash, Date.now()])) as { allowed: string }[];
     return row && fromJsonString(GrantSchema, row.allowed);
   }
 }

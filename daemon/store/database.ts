@@ -20,7 +20,7 @@ export function openDatabase(state: string, migrations: readonly string[] = MIGR
     database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     for (const [index, step] of migrations.entries()) {
       if (index >= version)
-        database.transaction(() => database.exec(`${step}; PRAGMA user_version = ${index + 1}`))();
+        write(database, () => database.exec(`${step}; PRAGMA user_version = ${index + 1}`));
     }
     return database;
   } catch (error) {
@@ -30,6 +30,23 @@ export function openDatabase(state: string, migrations: readonly string[] = MIGR
       ErrorReason.UNREADABLE_STATE,
       `${path} cannot be opened: ${errorMessage(error)}, ${advice}.`,
     );
+  }
+}
+
+/**
+ * Every change goes through here, as one transaction. The lock is taken first because libsql leaves
+ * a statement that found the database locked unfinished, and then commits nothing more, silently.
+ */
+export function write<T>(database: Database, work: () => T): T {
+  database.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    database.exec("COMMIT");
+    return result;
+  } catch (error) {
+    // SQLite itself rolls back on a full disk.
+    if (database.inTransaction) database.exec("ROLLBACK");
+    throw error;
   }
 }
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type Project, ProjectSchema } from "../../proto/gen/troupe/v1/project_pb.js";
-import type { Database } from "./database.js";
+import { type Database, write } from "./database.js";
 
 interface Row {
   readonly id: string;
@@ -25,11 +25,11 @@ export class ProjectStore {
       INSERT INTO projects VALUES (?, ?, ?, ?)
       ON CONFLICT (root) DO UPDATE SET git = excluded.git, opened_at = excluded.opened_at
       RETURNING *`);
-    return toProject(upsert.all([id, root, Number(git), Date.now()])[0] as Row);
+    return toProject(write(this.database, () => upsert.all([id, root, Number(git), Date.now()]))[0] as Row);
   }
 
   remove(id: string): void {
-    this.database.prepare("DELETE FROM projects WHERE id = ?").run([id]);
+    write(this.database, () => this.database.prepare("DELETE FROM projects WHERE id = ?").run([id]));
   }
 }
 

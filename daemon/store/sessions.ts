@@ -1,7 +1,7 @@
 import { fromJsonString, toJsonString } from "@bufbuild/protobuf";
 import type { Statement } from "libsql";
 import { type Session, SessionSchema } from "../../proto/gen/troupe/v1/session_pb.js";
-import type { Database } from "./database.js";
+import { type Database, write } from "./database.js";
 
 /** What makes a CreateSession call safe to retry. */
 export interface RequestKey {
@@ -34,14 +34,16 @@ export class SessionStore {
 
   insert(session: Session, key: RequestKey | undefined): void {
     const description = toJsonString(SessionSchema, session);
-    this.inserting.run([session.id, session.projectId, key?.id ?? null, key?.hash ?? null, description]);
+    write(this.database, () =>
+      this.inserting.run([session.id, session.projectId, key?.id ?? null, key?.hash ?? null, description]),
+    );
   }
 
   update(session: Session): void {
-    this.updating.run([toJsonString(SessionSchema, session), session.id]);
+    write(this.database, () => this.updating.run([toJsonString(SessionSchema, session), session.id]));
   }
 
   remove(id: string): void {
-    this.database.prepare("DELETE FROM sessions WHERE id = ?").run([id]);
+    write(this.database, () => this.database.prepare("DELETE FROM sessions WHERE id = ?").run([id]));
   }
 }

@@ -1,4 +1,4 @@
-import type { Database } from "./database.js";
+import { type Database, write } from "./database.js";
 
 /** The port that the daemon last listened on, to which open pages reconnect. */
 export function lastPort(database: Database): number | undefined {
@@ -9,5 +9,7 @@ export function lastPort(database: Database): number | undefined {
 }
 
 export function rememberPort(database: Database, port: number): void {
-  database.prepare("INSERT OR REPLACE INTO settings VALUES ('port', ?)").run([String(port)]);
+  write(database, () =>
+    database.prepare("INSERT OR REPLACE INTO settings VALUES ('port', ?)").run([String(port)]),
+  );
 }

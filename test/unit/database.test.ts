@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { lockState, openDatabase } from "../../daemon/store/database.js";
+import { lockState, openDatabase, write } from "../../daemon/store/database.js";
 
 const root = mkdtempSync(join(tmpdir(), "troupe-database-"));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -38,4 +38,17 @@ test("the state folder has one holder at a time", () => {
   expect(lockState(state)).toBeUndefined();
   unlock();
   expect(lockState(state)).toBeTypeOf("function");
+});
+
+test("a write that fails says why, and the next one is committed", () => {
+  const state = folder();
+  const [ours, theirs] = [openDatabase(state, [FIRST]), openDatabase(state, [FIRST])];
+  const insert = (value: unknown) => write(ours, () => ours.prepare("INSERT INTO t VALUES (?)").run([value]));
+  theirs.exec("BEGIN IMMEDIATE");
+  expect(() => insert(7)).toThrow(/locked/);
+  theirs.exec("ROLLBACK");
+  ours.exec("PRAGMA max_page_count = 3");
+  expect(() => insert("x".repeat(100_000))).toThrow(/full/);
+  insert(8);
+  expect(theirs.prepare("SELECT a FROM t WHERE a > 6").all()).toEqual([{ a: 8 }]);
 });
