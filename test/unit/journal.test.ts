@@ -132,3 +132,16 @@ test("a damaged checkpoint gives way to the one before it", async () => {
     expect((await readCheckpoint(folder))?.offset).toBe(10n);
   }
 });
+
+test("trimming takes every checkpoint before the oldest segment, wherever it was taken", async () => {
+  const folder = mkdtempSync(join(root, "t"));
+  const journal = Journal.create(folder, { limitBytes: 8000, onFailure: expect.unreachable as never });
+  for (let count = 0; count < 20; count++) journal.append({ case: "output", value: new Uint8Array(1000) }, 1);
+  for (const offset of [500, 1000, 19_000])
+    await writeCheckpoint(folder, { offset, state: Uint8Array.of(1), history: [] }, create(StatusSchema));
+  await journal.trim(19_000);
+  journal.close();
+  expect(files(folder).filter((path) => path.endsWith(".checkpoint"))).toEqual([
+    join(folder, "000000000019000.checkpoint"),
+  ]);
+});

@@ -111,7 +111,13 @@ export class Journal {
       total -= sizeOf(oldest);
       doomed.push(oldest);
     }
-    const paths = doomed.flatMap((segment) => [segment.path, checkpointOf(segment)]);
+    if (doomed.length === 0) return;
+    // Not all checkpoints lie at a segment's start: one is taken whenever writing recovers.
+    const stale = listFiles(this.folder, "checkpoint").filter((offset) => offset < this.start);
+    const paths = [
+      ...doomed.map(({ path }) => path),
+      ...stale.map((offset) => fileAt(this.folder, offset, "checkpoint")),
+    ];
     await Promise.all(paths.map((path) => rm(path, { force: true })));
   }
 
