@@ -39,7 +39,7 @@ export class Scribe {
       lifetime,
     );
     sessions.beforeRemoval = (record) => this.read(record);
-    for (const record of sessions.list()) if (record.ended) this.notice(record);
+    this.noticeEnded();
   }
 
   /** Whether any of a session's output from `offset` on is gone. */
@@ -58,14 +58,27 @@ export class Scribe {
         if (!record.ended && end > (this.progress.get(id) ?? START).offset) void this.read(record);
       }
     }
+    this.noticeEnded();
     await Promise.all([...this.readings.values()].map(({ done }) => done));
+  }
+
+  /** An ended session changes no more, so nothing else repeats a reading of it that failed. */
+  private noticeEnded(): void {
+    for (const record of this.sessions.list()) if (record.ended) this.notice(record);
   }
 
   private notice(record: SessionRecord): void {
     const { offset, retained_from, done } = this.progress.get(record.session.id) ?? START;
     const behind = record.ended ? !done : record.activityEnd > offset || record.retainedFrom > retained_from;
-    if (record.removed) this.progress.delete(record.session.id);
+    if (record.removed) this.forget(record.session, behind);
     else if (behind) void this.read(record);
+  }
+
+  /** How a command ended can no longer be known, if its session's files went `unread`. */
+  private forget({ id }: Session, unread: boolean): void {
+    this.progress.delete(id);
+    const ending = { outcome: Outcome.CUT_SHORT, exit_code: null, ended_at: Date.now(), end_offset: 0 };
+    if (unread) this.ledger.write(() => this.ledger.store.endRunning(id, ending));
   }
 
   /** Reads what is new after any reading that is under way. A failed one is made up for by the next. */

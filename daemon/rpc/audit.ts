@@ -58,8 +58,11 @@ export function auditRoutes(
     record(ofStart(RecordKind.CREATE, response.session as Session));
     return response;
   });
-  audit(SessionService.method.restartSession, async (_request, run, record) => {
-    const response = await run();
+  audit(SessionService.method.restartSession, async ({ sessionId }, run, record) => {
+    const { ended, session } = sessions.find(sessionId);
+    const response = await run().finally(() => {
+      if (!ended && session.exit?.stopped) record(ofSession(RecordKind.STOP, session));
+    });
     record(ofStart(RecordKind.RESTART, response.session as Session));
     return response;
   });

@@ -2,7 +2,7 @@ import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
-import { MIB } from "../../proto/limits.js";
+import { MAX_LIVE_SESSIONS, MIB } from "../../proto/limits.js";
 import { causeOf, OWNER } from "../access/caller.js";
 import type { Config } from "../config.js";
 import { type Ledger, ofSession } from "../ledger/ledger.js";
@@ -33,9 +33,16 @@ export class Retention {
     this.schedule();
   }
 
-  /** Throws if the live sessions alone have taken all the room. */
-  requireRoom(): void {
-    if (!this.exceeds(this.sessions.list().filter(({ ended }) => !ended))) return;
+  /** Throws if the live sessions leave no room for another, not counting one that it replaces. */
+  requireRoom(replaced?: SessionRecord): void {
+    const live = this.sessions.list().filter((record) => !record.ended && record !== replaced);
+    if (live.length >= MAX_LIVE_SESSIONS) {
+      throw refusal(
+        ErrorReason.LIMIT_EXCEEDED,
+        `at most ${MAX_LIVE_SESSIONS} sessions run at once. Stop one first`,
+      );
+    }
+    if (!this.exceeds(live)) return;
     const advice = "Remove one, or raise total_mb under [journal] in config.toml and restart the daemon";
     throw refusal(
       ErrorReason.LIMIT_EXCEEDED,
@@ -57,9 +64,7 @@ export class Retention {
   private schedule(): void {
     if (this.queued) return;
     this.queued = true;
-    this.sweeping = this.sweeping
-      .then(() => this.sweep())
-      .catch((err: unknown) => this.log.warn({ err }, "old sessions could not be removed"));
+    this.sweeping = this.sweeping.then(() => this.sweep());
   }
 
   private async sweep(): Promise<void> {
@@ -72,7 +77,12 @@ export class Retention {
       const old = Date.now() - endOf(record) > endedDays * DAY_MS;
       if (!old && !this.exceeds(this.sessions.list())) return;
       if (record.removed) continue;
-      await this.sessions.remove(record, false);
+      try {
+        await this.sessions.remove(record, false);
+      } catch (err) {
+        this.log.warn({ sessionId: record.session.id, err }, "an old session could not be removed");
+        continue;
+      }
       const reason = old ? `it ended over ${endedDays} days ago` : `the journals took over ${totalMb} MiB`;
       const cause = causeOf({ ...OWNER, client: "retention" }, { reason });
       this.ledger.write(() =>

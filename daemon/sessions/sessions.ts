@@ -100,18 +100,17 @@ export class Sessions {
     if (force) await this.stop(record);
     // A client may have seen the exit in a stream a moment before the actor did.
     await this.refresh(record);
-    if (record.ended) await this.beforeRemoval?.(record);
-    const host = await this.link.host();
-    const { id, replaces } = record.session;
-    record.request({ type: "session.remove" });
-    this.records.delete(id);
-    this.records.get(replaces)?.send({ type: "replacement.gone" });
-    try {
-      await host.remove({ sessionId: id });
-    } finally {
-      // After the files, so that a crash in between leaves a record that can be removed again.
+    const { id } = record.session;
+    if (record.ended) {
+      await this.beforeRemoval?.(record);
+      // The files go first, so that a failure leaves a session that can be removed again.
+      await (await this.link.host()).remove({ sessionId: id });
       this.store.remove(id);
     }
+    record.request({ type: "session.remove" });
+    this.records.delete(id);
+    for (const each of this.records.values())
+      if (each.session.replacedBy === id) each.send({ type: "replacement.gone" });
   }
 
   /** Ends every session and the host. */

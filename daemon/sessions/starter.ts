@@ -19,7 +19,7 @@ import {
   type RestartSessionRequest,
 } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
-import { DEFAULT_COLS, DEFAULT_ROWS, MAX_LIVE_SESSIONS, MIB } from "../../proto/limits.js";
+import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
 import { readConfig } from "../config.js";
 import { newId } from "../ids.js";
 import type { Launcher, LaunchRequest, Plan } from "../profiles/launch.js";
@@ -43,7 +43,7 @@ export interface StarterParts {
 }
 
 /** A session whose directory and command have been checked. Calling it starts the program. */
-type Prepared = (key?: RequestKey, replaces?: SessionRecord) => Promise<SessionRecord>;
+type Prepared = (key?: RequestKey) => Promise<SessionRecord>;
 
 /** Turns requests into running sessions, once each however often they are retried. */
 export class Starter {
@@ -88,9 +88,14 @@ export class Starter {
         env: old.variables.env,
         environment: environment ?? kept,
       });
-      const start = await this.prepare(request, cause, resume ? await this.conversationOf(old) : undefined);
+      const start = await this.prepare(
+        request,
+        cause,
+        old,
+        resume ? await this.conversationOf(old) : undefined,
+      );
       await sessions.stop(old);
-      return start(undefined, old);
+      return start();
     };
     old.restarting ??= replace().finally(() => {
       old.restarting = undefined;
@@ -147,8 +152,15 @@ export class Starter {
     return { ...(await planIn(realDirectory(path))), project, made: created ? worktree : undefined };
   }
 
-  private async prepare(request: CreateSessionRequest, cause: Cause, resume?: string): Promise<Prepared> {
-    const { sessions, projects, configFile } = this.parts;
+  private async prepare(
+    request: CreateSessionRequest,
+    cause: Cause,
+    replaces?: SessionRecord,
+    resume?: string,
+  ): Promise<Prepared> {
+    const { sessions, projects, retention, configFile } = this.parts;
+    // Now too, before a worktree is made or the old session is stopped.
+    retention.requireRoom(replaces);
     const { command, provider, prompt, skill, name, env, cols = DEFAULT_COLS, rows = DEFAULT_ROWS } = request;
     const profile = profileOf(request);
     const theme = request.theme || Theme.DARK;
@@ -158,7 +170,7 @@ export class Starter {
     const { cwd } = launch;
     const journalBytes = BigInt(Math.floor(readConfig(configFile).journal.sessionMb * MIB));
 
-    return async (key, replaces) => {
+    return async (key) => {
       const host = await sessions.link.host();
       // In the same tick as the record is added, so that two requests at once start one session.
       const same = sessions.list().find(({ session }) => facts?.goal && pursues(session, facts.goal, cwd));
@@ -166,13 +178,7 @@ export class Starter {
         replaces?.send({ type: "session.restart", as: same.session.id });
         return same;
       }
-      if (sessions.list().filter(({ ended }) => !ended).length >= MAX_LIVE_SESSIONS) {
-        throw refusal(
-          ErrorReason.LIMIT_EXCEEDED,
-          `at most ${MAX_LIVE_SESSIONS} sessions run at once. Stop one first`,
-        );
-      }
-      this.parts.retention.requireRoom();
+      retention.requireRoom();
       const session = create(SessionSchema, {
         ...{ id: sessionId, name, profile, command, cwd, cols, rows, theme },
         ...facts,

@@ -83,8 +83,7 @@ async function meet(
       while (!record.ended) await record.changes.next(signal);
       return {};
     case "state":
-      while (record.session.state !== condition.value && !record.ended) await record.changes.next(signal);
-      return record.session.state === condition.value ? {} : undefined;
+      return reachState(record, condition.value, signal);
     case "agentState":
       if (record.session.profile === Profile.TERMINAL)
         throw refusal(ErrorReason.NOT_AN_AGENT, `session ${sessionId} is a terminal, not an agent`);
@@ -98,6 +97,22 @@ async function meet(
         "a wait needs one of text, output, idle, exit, state and agent_state",
       );
   }
+}
+
+/** A session passes through its states in the order of their numbers. */
+async function reachState(
+  record: SessionRecord,
+  wanted: SessionState,
+  signal: AbortSignal,
+): Promise<Met | undefined> {
+  const { session } = record;
+  if (wanted === SessionState.UNSPECIFIED)
+    throw refusal(ErrorReason.INVALID_REQUEST, "state must name a state");
+  while (session.state < wanted && !record.ended) await record.changes.next(signal);
+  if (session.state === wanted) return {};
+  if (record.ended) return undefined;
+  const [now, past] = [session.state, wanted].map((state) => SessionState[state]?.toLowerCase());
+  throw refusal(ErrorReason.SESSION_LIVE, `session ${session.id} is ${now}, and will not be ${past} again`);
 }
 
 async function searchOutput(
