@@ -121,7 +121,6 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
         guardRoutes(
           [...auditRoutes(routes, ledger, sessions, projects), ...standardRoutes(routes)],
           sessions,
-          projects,
         ),
         metrics,
       ),

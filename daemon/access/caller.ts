@@ -20,6 +20,8 @@ export interface Holder {
   readonly grant: Grant;
   /** Aborted when the token is revoked or expires. */
   readonly revoked?: AbortSignal;
+  /** Its credential was a link's code, which is now spent. */
+  readonly byCode?: boolean;
 }
 
 export interface Caller extends Holder {
@@ -50,6 +52,8 @@ export function causeOf(
     const limits = `reason has at most ${MAX_REASON_CHARS} characters, and request_id ${MAX_NAME_CHARS}`;
     throw refusal(ErrorReason.LIMIT_EXCEEDED, limits);
   }
+  if ((reason + requestId).includes("\0"))
+    throw refusal(ErrorReason.INVALID_REQUEST, "reason and request_id cannot hold a NUL");
   return create(CauseSchema, { author: name, client, reason, requestId });
 }
 
@@ -64,6 +68,13 @@ export function seesSession(caller: Caller, session: Pick<Session, "id" | "proje
 
 export function requireSession(caller: Caller, session: Pick<Session, "id" | "projectId">): void {
   if (!seesSession(caller, session)) throw outOfScope(caller);
+}
+
+/** The whole id that a token is limited to, or "" if it is not. Throws if `prefix` asks for another. */
+export function grantedId(caller: Caller, which: "sessionId" | "projectId", prefix: string): string {
+  const id = caller.grant[which];
+  if (id && !id.startsWith(prefix)) throw outOfScope(caller);
+  return id;
 }
 
 export function requireWriting({ name, grant }: Caller): void {

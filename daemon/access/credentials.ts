@@ -42,7 +42,7 @@ export class Credentials {
     const hash = hashOf(secret);
     if (hash === this.ownerHash) return OWNER;
     const found = this.issued.get(hash);
-    if (!found || msLeft(found.token) <= 0) {
+    if (!found || found.revocation.signal.aborted || msLeft(found.token) <= 0) {
       throw refusal(ErrorReason.BAD_CREDENTIAL, "the token is unknown, was revoked or has expired");
     }
     return { name: found.token.name, grant: found.token.grant as Grant, revoked: found.revocation.signal };
@@ -58,7 +58,7 @@ export class Credentials {
   /** Uses a link's code up, or throws. */
   spendCode(code: string): Holder {
     const grant = this.store.spendCode(hashOf(code));
-    if (grant) return { name: grant.readOnly ? "watcher" : "browser", grant };
+    if (grant) return { name: grant.readOnly ? "watcher" : "browser", grant, byCode: true };
     throw refusal(
       ErrorReason.BAD_CREDENTIAL,
       "the link was already used or has expired. Run troupe for a new one",
@@ -104,12 +104,13 @@ export class Credentials {
     if (token.expireTime) check();
   }
 
+  /** It stays listed until the store has let go of it, so that a revocation that failed can be repeated. */
   private withdraw(hash: string): void {
     const found = this.issued.get(hash);
     if (!found) return;
-    this.issued.delete(hash);
     found.revocation.abort();
     this.store.removeToken(found.token.id);
+    this.issued.delete(hash);
   }
 }
 

@@ -8,6 +8,7 @@ import { Changes } from "../changes.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
 import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
 import { framePaste } from "../terminal/paste.js";
+import { holdsEnter, Submitters } from "../terminal/submitters.js";
 import type { AgentWatch } from "./agent-watch.js";
 import { InputOrder } from "./input-order.js";
 import { InputQueue, type Write } from "./input-queue.js";
@@ -15,7 +16,6 @@ import { viewportLines } from "./read-screen.js";
 import type { Recording } from "./recording.js";
 
 const CR: number = 0x0d;
-const LF: number = 0x0a;
 const CTRL_Z: number = 0x1a;
 /** How long after Enter an agent may take to show the line that it was sent. */
 const SHOWN_WITHIN_MS: number = 1000;
@@ -48,7 +48,9 @@ export class Keyboard {
   readonly closing: AbortController = new AbortController();
   private readonly queue: InputQueue;
   private readonly lines: LineWatch;
-  /** Who pressed Enter last, and so started the command that comes next. */
+  /** Set for an integrated shell. */
+  private readonly submitters: Submitters | undefined;
+  /** Who pressed Enter last, and so started any command that `submitters` does not know. */
   private submitter: Cause | undefined;
   private pastedAt: number = Number.NEGATIVE_INFINITY;
   /** A line that an agent was sent, and has yet to show. */
@@ -61,6 +63,7 @@ export class Keyboard {
     private readonly watch?: AgentWatch,
   ) {
     this.queue = new InputQueue(tryWrite);
+    this.submitters = launch.markSecret ? new Submitters() : undefined;
     this.lines = createLineWatch({
       integrated: launch.markSecret !== "",
       agent: launch.agent,
@@ -88,7 +91,7 @@ export class Keyboard {
 
   /** Uses up a number of a client's sequence, so that a refused input is not taken when it is sent again. */
   skip(clientId: string, sequence: number): void {
-    if (sequence > 0)
+    if (clientId && sequence > 0)
       this.order.once(clientId, sequence, () => ({ offset: this.recording.journal.end, read: undefined }));
   }
 
@@ -124,9 +127,10 @@ export class Keyboard {
 
   /** Records a shell's mark, and the clear that it calls for, if any. */
   mark(mark: Mark): void {
+    const entered = mark.cause ?? this.submitters?.mark(mark);
     if (mark.kind === MarkKind.OUTPUT)
       Object.assign(mark, {
-        cause: mark.cause ?? this.submitter,
+        cause: entered ?? this.submitter,
         directory: this.recording.status.currentDirectory,
       });
     this.recording.append({ case: "mark", value: mark });
@@ -152,7 +156,7 @@ export class Keyboard {
   }
 
   private async deliver({ data, paste, cause }: Input, keys: readonly string[], write: Write): Promise<void> {
-    if (keys.length > 0 || data.includes(CR) || data.includes(LF) || !this.submitter) this.submitter = cause;
+    if (keys.length > 0 || holdsEnter(data) || !this.submitter) this.submitter = cause;
     if (!paste && keys.length === 0) return this.send(data, write);
     const modes = await this.recording.screen.read(({ terminal }) => terminal.modes);
     if (data.length > 0) await this.send(paste ? framePaste(data, modes.bracketedPasteMode) : data, write);
@@ -177,6 +181,7 @@ export class Keyboard {
     const alternate = screen.emulator.terminal.buffer.active.type === "alternate";
     const entered = this.lines.input(bytes, { alternate });
     this.watch?.typed(bytes, this.submitter);
+    this.submitters?.typed(bytes, this.submitter);
     for (const { at, clear, typed } of entered) {
       if (typed !== undefined) {
         this.unconfirmed = { text: typed, until: performance.now() + SHOWN_WITHIN_MS };

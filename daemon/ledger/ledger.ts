@@ -82,7 +82,8 @@ export class Ledger {
       client: cause?.client ?? "",
       reason: cause?.reason ?? "",
       request_id: cause?.requestId ?? "",
-      text: text.slice(0, MAX_TEXT_CHARS),
+      // The store would cut it at a NUL.
+      text: text.slice(0, MAX_TEXT_CHARS).replaceAll("\0", "␀"),
       session_id: sessionId,
       project_id: projectId,
       directory,

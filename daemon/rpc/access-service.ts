@@ -51,8 +51,13 @@ export function accessRoutes(
       };
     },
 
-    // The gate has spent the code, and its caller holds what the code granted.
-    redeemLink: (_request, call) => ({ token: credentials.createToken(callerOf(call)).secret }),
+    redeemLink: (_request, call) => {
+      const caller = callerOf(call);
+      // A tunnel's calls have its token, which would get a copy that neither expires nor is revoked with it.
+      if (!caller.byCode)
+        throw refusal(ErrorReason.BAD_CREDENTIAL, "this call's credential must be a link's code");
+      return { token: credentials.createToken(caller).secret };
+    },
 
     createToken: ({ name, grant = OWNER.grant, lifetime }) => {
       checkName("name", name);

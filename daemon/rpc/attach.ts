@@ -10,13 +10,13 @@ import type {
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_COLS, MAX_ROWS, MIN_COLS } from "../../proto/limits.js";
 import type { Call } from "../../proto/tunnel/callee.js";
-import { type Caller, callerOf, causeOf, requireSession, requireWriting } from "../access/caller.js";
+import { type Caller, callerOf, causeOf, requireWriting } from "../access/caller.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
 import type { Tabs } from "../tabs/tabs.js";
+import { holdsEnter } from "../terminal/submitters.js";
+import { findVisible } from "./guard.js";
 import { checkSequence } from "./validate.js";
-
-const CR: number = 0x0d;
 
 type Relayed = MessageInitShape<typeof RelayedSchema>;
 
@@ -34,8 +34,7 @@ export async function* attach(
     throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
   }
   const start = first.value.kind.value;
-  const record = sessions.find(start.sessionId);
-  requireSession(caller, record.session);
+  const record = findVisible(sessions, caller, start.sessionId);
   checkSequence(start.clientId, 0n);
   start.sessionId = record.session.id;
   fit(start.viewport, caller);
@@ -51,7 +50,9 @@ async function* relay(
   tabs: Tabs,
   caller: Caller,
 ): AsyncGenerator<Relayed> {
-  yield { request: { kind: { case: "start", value: start } }, cause: causeOf(caller) };
+  // A refused input uses its number up, which a watcher must not do to whoever else has that client id.
+  const value = caller.grant.readOnly ? { ...start, clientId: "" } : start;
+  yield { request: { kind: { case: "start", value } }, cause: causeOf(caller) };
   for (let next = await requests.next(); !next.done; next = await requests.next()) {
     const request = next.value;
     let relayed: Relayed = { request };
@@ -62,7 +63,7 @@ async function* relay(
       try {
         requireWriting(caller);
         if (attemptId) await tabs.admitPaste({ tabId: start.tabId, attemptId, sessionId: start.sessionId });
-        sessions.admitInput(record, data.includes(CR));
+        sessions.admitInput(record, holdsEnter(data));
       } catch (error) {
         relayed = { refusal: { sequence, reason: errorReason(error), message: errorMessage(error) } };
       }

@@ -1,14 +1,16 @@
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Call, Route } from "../../proto/tunnel/callee.js";
 import {
   type Caller,
   callerOf,
+  grantedId,
   outOfScope,
-  requireSession,
   requireWriting,
-  seesProject,
+  seesSession,
 } from "../access/caller.js";
 import { POLICY, type Reach, type Rule } from "../access/policy.js";
-import type { Projects } from "../projects/projects.js";
+import { findById } from "../ids.js";
+import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
 
 const CLOSED: Rule = ["write", "all"];
@@ -18,21 +20,27 @@ interface Names {
   projectId?: string;
 }
 
+/** Looks among the sessions that the caller may see, so that no refusal names another. */
+export function findVisible(sessions: Sessions, caller: Caller, prefix: string): SessionRecord {
+  const named = sessions.list().filter(({ session }) => session.id.startsWith(prefix));
+  const visible = named.filter(({ session }) => seesSession(caller, session));
+  if (visible.length === 0 && named.length > 0) throw outOfScope(caller);
+  const byId = new Map(visible.map((record) => [record.session.id, record]));
+  return findById(byId, prefix, "session", ErrorReason.SESSION_NOT_FOUND);
+}
+
 /** Puts each handler behind its rule of the policy. */
-export function guardRoutes(routes: readonly Route[], sessions: Sessions, projects: Projects): Route[] {
+export function guardRoutes(routes: readonly Route[], sessions: Sessions): Route[] {
   function confine(caller: Caller, reach: Reach, request: Names): void {
     const { grant } = caller;
     if (reach === "all" || (grant.sessionId && (reach === "project" || reach === "successor"))) {
       throw outOfScope(caller);
     }
     if (reach === "project") {
-      request.projectId ||= grant.projectId;
-      if (!seesProject(caller, projects.find(request.projectId).id)) throw outOfScope(caller);
+      request.projectId = grantedId(caller, "projectId", request.projectId ?? "");
     } else if (reach !== "own") {
-      const { session } = sessions.find(request.sessionId ?? "");
-      requireSession(caller, session);
-      // A prefix could name another session by the time that the handler looks.
-      request.sessionId = session.id;
+      // Made whole, since the handler looks among all sessions.
+      request.sessionId = findVisible(sessions, caller, request.sessionId ?? "").session.id;
     }
   }
 

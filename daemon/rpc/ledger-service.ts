@@ -10,7 +10,7 @@ import {
 } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { MAX_REASON_CHARS, MIB } from "../../proto/limits.js";
 import { type Call, type Route, routesOf } from "../../proto/tunnel/callee.js";
-import { callerOf, outOfScope, requireSession } from "../access/caller.js";
+import { callerOf, grantedId, requireSession } from "../access/caller.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Scribe } from "../ledger/scribe.js";
 import { type Row, toRecord } from "../store/ledger.js";
@@ -27,10 +27,9 @@ export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe): Route[
   }
 
   /** A prefix that fits nothing yet is kept, and finds nothing. */
-  function wholeId(column: "session_id" | "project_id", prefix: string, granted: string, call: Call): string {
-    if (granted && !granted.startsWith(prefix)) throw outOfScope(callerOf(call));
-    if (granted || !prefix) return granted;
-    const [first = prefix, second] = store.idsStarting(column, prefix);
+  function wholeId(column: "session_id" | "project_id", prefix: string, within: string): string {
+    if (!prefix) return "";
+    const [first = prefix, second] = store.idsStarting(column, prefix, within);
     if (second)
       throw refusal(ErrorReason.AMBIGUOUS_ID, `${JSON.stringify(prefix)} starts ${first} and ${second}`);
     return first;
@@ -39,7 +38,7 @@ export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe): Route[
   /** The filter with whole ids, narrowed to what the caller may see. */
   function narrow(filter: RecordFilter | undefined, call: Call): RecordFilter {
     const asked = filter ?? create(RecordFilterSchema);
-    const { grant } = callerOf(call);
+    const caller = callerOf(call);
     if (asked.text.length > MAX_REASON_CHARS || asked.text.includes("\0")) {
       throw refusal(
         ErrorReason.INVALID_REQUEST,
@@ -48,8 +47,11 @@ export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe): Route[
     }
     return {
       ...asked,
-      sessionId: wholeId("session_id", asked.sessionId, grant.sessionId, call),
-      projectId: wholeId("project_id", asked.projectId, grant.projectId, call),
+      sessionId:
+        grantedId(caller, "sessionId", asked.sessionId) ||
+        wholeId("session_id", asked.sessionId, caller.grant.projectId),
+      projectId:
+        grantedId(caller, "projectId", asked.projectId) || wholeId("project_id", asked.projectId, ""),
     };
   }
 

@@ -12,11 +12,11 @@ import type { Sessions } from "../sessions/sessions.js";
 import type { Starter } from "../sessions/starter.js";
 import { waitFor } from "../sessions/wait.js";
 import type { Tabs } from "../tabs/tabs.js";
+import { holdsEnter } from "../terminal/submitters.js";
 import { attach } from "./attach.js";
 import { countSequences } from "./count-sequences.js";
 import { checkDuration, checkEnum, checkName, checkSequence, checkSize } from "./validate.js";
 
-const CR: number = 0x0d;
 /** Longer than a timer can run, and than anyone means by idle. */
 const MAX_IDLE_MS: number = 7 * 24 * 3_600_000;
 
@@ -39,12 +39,13 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
     getSession: async ({ sessionId }) => ({ session: await sessions.refresh(sessions.find(sessionId)) }),
 
     listSessions: ({ projectId }, call) => {
-      const only = projectId && projects.find(projectId).id;
+      const caller = callerOf(call);
+      const prefix = projectId && !caller.grant.projectId ? projects.find(projectId).id : projectId;
       const all = sessions
         .list()
         .map(({ session }) => session)
-        .filter((session) => seesSession(callerOf(call), session));
-      return { sessions: only ? all.filter((session) => session.projectId === only) : all };
+        .filter((session) => seesSession(caller, session));
+      return { sessions: all.filter((session) => session.projectId.startsWith(prefix)) };
     },
 
     watchSessions: async function* (_request, call) {
@@ -70,7 +71,7 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
     sendInput: async (request, call) => {
       checkSequence(request.clientId, request.sequence);
       const { enter, keys, data } = request;
-      sessions.admitInput(sessions.find(request.sessionId), enter || keys.length > 0 || data.includes(CR));
+      sessions.admitInput(sessions.find(request.sessionId), enter || keys.length > 0 || holdsEnter(data));
       return (await host()).sendInput(
         { request: whole(request), cause: causeOf(callerOf(call), request) },
         { signal: call.signal },

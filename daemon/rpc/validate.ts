@@ -14,6 +14,8 @@ export function checkSize(cols: number, rows: number): void {
 }
 
 export function checkName(field: string, value: string): void {
+  // The store would cut it there.
+  if (value.includes("\0")) throw refusal(ErrorReason.INVALID_REQUEST, `${field} cannot hold a NUL`);
   if (value.length <= MAX_NAME_CHARS) return;
   throw refusal(
     ErrorReason.LIMIT_EXCEEDED,

@@ -8,7 +8,7 @@ import {
   RecordKind,
   RecordSchema,
 } from "../../proto/gen/troupe/v1/ledger_pb.js";
-import type { Database } from "./database.js";
+import { type Database, write } from "./database.js";
 
 /** An id is the start time in milliseconds times this, plus a count, so a range of time is a range of ids. */
 const IDS_PER_MS: number = 1000;
@@ -73,7 +73,7 @@ export class LedgerStore {
   }
 
   atomically(work: () => void): void {
-    this.database.transaction(work)();
+    write(this.database, work);
   }
 
   add(fields: NewRow): void {
@@ -115,7 +115,9 @@ export class LedgerStore {
   select(filter: RecordFilter, { beforeId, afterRevision, limit }: Page): Row[] {
     // Few records fail or are of a rare kind, and reading those is quicker than walking a common word's.
     const few = (filter.failed || filter.kind > RecordKind.COMMAND) && /^[ -~]*$/.test(filter.text);
-    const indexed = afterRevision === undefined && [...filter.text].length >= MIN_INDEXED_CHARS && !few;
+    const matched = [...filter.text].length >= MIN_INDEXED_CHARS && !few;
+    const indexed = matched && afterRevision === undefined;
+    const match = "records_text MATCH ?";
     const id = indexed ? "records_text.rowid" : "id";
     const span = (edge: string): [string, unknown] => [
       `${id} ${edge === "min" ? ">=" : "<="} (SELECT ${edge}(id) FROM records WHERE session_id = ?)`,
@@ -132,8 +134,13 @@ export class LedgerStore {
       span("min"),
       span("max"),
       ["revision > ?", afterRevision],
-      indexed
-        ? ["records_text MATCH ?", `"${filter.text.replaceAll('"', '""')}"`]
+      matched
+        ? [
+            indexed
+              ? match
+              : `EXISTS (SELECT 1 FROM records_text WHERE ${match} AND records_text.rowid = id)`,
+            `"${filter.text.replaceAll('"', '""')}"`,
+          ]
         : ["instr(lower(records.text || char(10) || records.reason), lower(?))", filter.text || undefined],
     ];
     const given = conditions.filter(([, value]) => value !== undefined);
@@ -146,11 +153,14 @@ export class LedgerStore {
     return this.rows<Row>(query, [...given.map(([, value]) => value), limit]);
   }
 
-  /** The first two ids of the sessions or projects in the ledger that start with `prefix`. */
-  idsStarting(column: "session_id" | "project_id", prefix: string): string[] {
+  /** The first two ids of the sessions or projects in the ledger that start with `prefix`, in a project if one is given. */
+  idsStarting(column: "session_id" | "project_id", prefix: string, projectId: string): string[] {
     const edge = (which: string): string =>
-      `SELECT ${which}(${column}) AS id FROM records WHERE ${column} >= ?1 AND ${column} < ?1 || '~'`;
-    const found = this.rows<{ id: string | null }>(`${edge("min")} UNION ${edge("max")}`, [prefix]);
+      `SELECT ${which}(${column}) AS id FROM records WHERE ${column} >= ?1 AND ${column} < ?1 || '~' AND ?2 IN ('', project_id)`;
+    const found = this.rows<{ id: string | null }>(`${edge("min")} UNION ${edge("max")}`, [
+      prefix,
+      projectId,
+    ]);
     return found.flatMap(({ id }) => id ?? []);
   }
 
