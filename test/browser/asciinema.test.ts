@@ -17,9 +17,10 @@ beforeAll(async () => {
   const files = { ".bashrc": "PS1='$ '\nclear() { :; }\n" };
   [t, browser] = await Promise.all([startTroupe({ files }), launchBrowser()]);
   id = await t.shell({ cols: 80, rows: 12 });
-  const enter = async (line: string) => t.waitOutput(id, "\\$ $", await t.send(id, `${line}\r`));
+  const enter = async (line: string) => t.waitOutput(id, "\\n\\$ $", await t.send(id, `${line}\r`));
   await enter("seq 5");
-  await enter("clear");
+  await t.waitOutput(id, "clear", await t.send(id, "clear"));
+  await enter("");
   await enter(String.raw`printf 'a\xf0\x9f'; sleep .1; printf '\x8c\xb5b \e[31mred\e[m x\xfey\n'`);
   await t.client.sessions.resizeSession({ sessionId: id, cols: 40, rows: 10 });
   await enter("stty size");
@@ -44,8 +45,9 @@ test.each(["v3", "v2"])("the player plays %s to the session's last screen", asyn
   }, stdout);
   expect(markers).toEqual(["seq 5", "clear", expect.stringMatching(/^printf /), "stty size", "exit 3"]);
   await expect
-    .poll(async () => (await page.locator(".ap-line").allTextContents()).map((row) => row.trimEnd()))
+    .poll(async () => (await page.locator(".ap-term-text > *").allTextContents()).map((row) => row.trimEnd()))
     .toEqual([
+      "",
       String.raw`$ printf 'a\xf0\x9f'; sleep .1; printf '`,
       String.raw`\x8c\xb5b \e[31mred\e[m x\xfey\n'`,
       "a🌵b red xy",
@@ -53,7 +55,7 @@ test.each(["v3", "v2"])("the player plays %s to the session's last screen", asyn
       "10 40",
       "$ exit 3",
       "exit",
-      ...["", "", ""],
+      ...["", ""],
     ]);
   await page.close();
 });

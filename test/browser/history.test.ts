@@ -19,7 +19,7 @@ const marks = (window: TroupeWindow) =>
       const { top, height } = dot.getBoundingClientRect();
       const row = Math.floor(((top + height / 2 - screen.top) / screen.height) * terminal.rows);
       const facts = dot.getAttribute("title")!.replace(/ · [\d.:]+( m?s)?(\n.*)?$/, "");
-      return `${buffer.getLine(buffer.viewportY + row).translateToString(true)} | ${facts}`;
+      return `${buffer.getLine(buffer.viewportY + row).translateToString().trimEnd()} | ${facts}`;
     });
   });
 

@@ -1,5 +1,11 @@
+import { setMaxListeners } from "node:events";
+import { createClient } from "@connectrpc/connect";
+import { createGrpcTransport } from "@connectrpc/connect-node";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ExportFormat, RecordKind } from "../../clients/sdk/index.js";
+import { createReplica } from "../../daemon/terminal/replica.js";
+import { ReplayService } from "../../proto/gen/troupe/page/v1/replay_pb.js";
+import { startWithAgents, waitAgent } from "../support/agents.js";
 import { expectRefusal } from "../support/errors.js";
 import { hostEmulator, read } from "../support/terminals.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
@@ -10,18 +16,18 @@ beforeAll(async () => {
 });
 afterAll(() => t.close());
 
-async function exported(request: Parameters<Troupe["client"]["exports"]["export"]>[0]) {
+async function exported(request: Parameters<Troupe["client"]["exports"]["export"]>[0], from = t) {
   let text = "";
   let expired = 0n;
-  for await (const part of t.client.exports.export(request)) {
+  for await (const part of from.client.exports.export(request)) {
     text += part.text;
     expired += part.expired;
   }
   return { text, expired };
 }
 
-async function cast(request: Parameters<typeof exported>[0]) {
-  const { text, expired } = await exported(request);
+async function cast(request: Parameters<typeof exported>[0], from = t) {
+  const { text, expired } = await exported(request, from);
   const [header, ...rest] = text
     .split("\n")
     .slice(0, -1)
@@ -150,4 +156,55 @@ test("a trimmed journal starts from its oldest screen, and says so", async () =>
     "OUTPUT_EXPIRED",
   );
   expect((await t.cli(["export", sessionId])).stderr).toMatch(/gap: \d+ offsets are no longer retained/);
+
+  const replays = createClient(
+    ReplayService,
+    createGrpcTransport({ baseUrl: t.origin, idleConnectionTimeoutMs: 1 }),
+  );
+  const options = { headers: { authorization: `Bearer ${t.ready.token}` } };
+  const { stops, end, expired } = await replays.getTimeline({ sessionId }, options);
+  expect([expired, stops[0]!.offset]).toEqual([true, (await t.events(sessionId))[0]!.nextOffset]);
+  for (const startOffset of [0n, stops[stops.length >> 1]!.offset, end!.offset]) {
+    const terminal = hostEmulator();
+    const replica = createReplica(terminal);
+    for await (const { kind } of replays.replay(
+      { sessionId, startOffset, endOffset: end!.offset },
+      options,
+    )) {
+      if (kind.case === "snapshot") replica.snapshot(kind.value);
+      if (kind.case === "event") expect(replica.event(kind.value)).toBe(true);
+    }
+    expect(read(terminal).lines).toEqual(["TOP", "499999", "500000", "exit", ""]);
+  }
+});
+
+test("an agent's turn starts with the screen as it stood, and is a marker of its session", async () => {
+  const agents = await startWithAgents();
+  try {
+    const sessionId = await agents.create({ provider: "mine" });
+    await waitAgent(agents, sessionId, "IDLE");
+    const prompt = (text: string) => agents.client.agents.prompt({ sessionId, text, wait: true });
+    await prompt("one");
+    const { turn } = await prompt("two");
+    await prompt("three");
+    const one = await cast({ sessionId, part: { case: "startOffset", value: turn!.startOffset } }, agents);
+    expect(one.data("m")).toEqual(["two"]);
+    expect(one.screen().join("\n")).toMatch(/answered one.*answered two/s);
+    expect(one.text).not.toContain("three");
+    expect((await cast({ sessionId }, agents)).data("m")).toEqual(["one", "two", "three"]);
+  } finally {
+    await agents.close();
+  }
+});
+
+test("exports that nobody reads are bounded, and give their places back when cancelled", async () => {
+  const sessionId = await t.script("head -c 1000000 /dev/zero");
+  await t.waitExit(sessionId);
+  const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
+  const open = () => t.client.exports.export({ sessionId }, leaving)[Symbol.asyncIterator]().next();
+  for (let count = 0; count < 32; count++) await open();
+  await expectRefusal(open(), "ResourceExhausted", "LIMIT_EXCEEDED");
+  leaving.abort();
+  await expect.poll(async () => (await cast({ sessionId })).data("x")).toEqual(["0"]);
 });
