@@ -20,17 +20,22 @@ interface Reply {
   end(): void;
   /** Calls the provider's shell tool, in a way that needs an approval, and ends. */
   shell(command: string): void;
+  /** Calls any tool, and ends. Only Claude's format has it. */
+  tool?(name: string, input: object): void;
 }
 
 type Send = (data: any) => void;
 
-const ORDER = /\bplease (make|hold|count|say) ([\w.-]+)/g;
+const ORDER = /\bplease (make|call|hold|count|say) ([\w.-]+)/g;
 let ids = 0;
 
 function lastPrompt(messages: any[], textOf: (message: any) => string, isResult: (message: any) => boolean) {
   // Agents add user messages of their own, such as a skill's text, before and after the prompt.
   const at = messages.findLastIndex((message) => textOf(message).match(ORDER));
-  return { prompt: at < 0 ? "" : textOf(messages[at]), results: messages.slice(at + 1).filter(isResult).length };
+  return {
+    prompt: at < 0 ? "" : textOf(messages[at]),
+    results: messages.slice(at + 1).filter(isResult).length,
+  };
 }
 
 function userText(role: string, parts: any) {
@@ -62,6 +67,11 @@ function anthropic(body: any, send: Send): [Conversation, Reply] {
     send({ type: "message_delta", delta: { stop_reason }, usage });
     send({ type: "message_stop" });
   };
+  const tool = (name: string, input: object) => {
+    start({ type: "tool_use", id: `toolu_${++ids}`, name, input: {} });
+    delta({ type: "input_json_delta", partial_json: JSON.stringify(input) });
+    stop("tool_use");
+  };
   const asked = lastPrompt(
     body.messages,
     ({ role, content }) => userText(role, content),
@@ -76,11 +86,8 @@ function anthropic(body: any, send: Send): [Conversation, Reply] {
         delta({ type: "text_delta", text });
       },
       end: () => stop("end_turn"),
-      shell(command) {
-        start({ type: "tool_use", id: `toolu_${++ids}`, name: "Bash", input: {} });
-        delta({ type: "input_json_delta", partial_json: JSON.stringify({ command }) });
-        stop("tool_use");
-      },
+      shell: (command) => tool("Bash", { command }),
+      tool,
     },
   ];
 }
@@ -141,7 +148,8 @@ const FORMATS = { "/v1/messages": anthropic, "/v1/responses": openai, ":streamGe
 
 /**
  * Obeys the last "please VERB WORD" in a prompt: "make FILE" runs `touch FILE`; "hold WORD" says a part, and waits for
- * `release`; "count N" says N numbered lines; "say WORD" says "Said WORD". Anything else gets "Noted".
+ * `release`; "count N" says N numbered lines; "say WORD" says "Said WORD". "call TOOL JSON" calls that tool.
+ * Anything else gets "Noted".
  */
 export class MockModel {
   /** The conversation requests so far, with their whole bodies. */
@@ -179,6 +187,8 @@ export class MockModel {
     const [, verb, word] = [...prompt.matchAll(ORDER)].at(-1) ?? [];
     if (!aside && verb === "make" && results === 0) {
       reply.shell(`touch ${word}`);
+    } else if (!aside && verb === "call" && results === 0) {
+      reply.tool!(word!, JSON.parse(/please call \S+ (.*)/.exec(prompt)![1]!));
     } else {
       if (aside) reply.text('{"title":"A mock conversation"}');
       else if (verb === "make") reply.text(`Made ${word}`);
