@@ -73,6 +73,11 @@ export class AgentWatch {
   output(bytes: Uint8Array): void {
     for (const signal of this.read(bytes)) {
       if (signal?.state !== this.signal?.state) this.signalledAt = performance.now();
+      // An agent reports once a frame, so a quick turn can be over before it has said working.
+      const over =
+        (signal?.state === "done" || signal?.state === "error") && signal.state !== this.signal?.state;
+      if (over && this.turns.state === AgentState.IDLE && this.turns.expecting > 0)
+        this.enter(AgentState.WORKING);
       this.signal = signal;
       this.decide();
     }

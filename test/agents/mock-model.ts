@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 
 /** What matters of a request, in any of the formats. */
 interface Conversation {
@@ -27,6 +28,8 @@ interface Reply {
 type Send = (data: any) => void;
 
 const ORDER = /\bplease (make|call|hold|count|say) ([\w.-]+)/g;
+/** No model answers sooner. Claude Code signals nothing of a turn that fits into one of its frames. */
+const LATENCY_MS = 300;
 let ids = 0;
 
 function lastPrompt(messages: any[], textOf: (message: any) => string, isResult: (message: any) => boolean) {
@@ -184,6 +187,7 @@ export class MockModel {
       response.write(`${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`),
     );
     if (!aside) this.requests.push({ prompt, body });
+    await setTimeout(LATENCY_MS);
     const [, verb, word] = [...prompt.matchAll(ORDER)].at(-1) ?? [];
     if (!aside && verb === "make" && results === 0) {
       reply.shell(`touch ${word}`);

@@ -169,7 +169,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     await shows("Idle");
     expect((await turn(id, "please say next")).turn?.outcome).toBe(TurnOutcome.COMPLETED);
     expect(await agentStates(t, id)).toMatch(
-      /^STARTING IDLE (WORKING BLOCKED WORKING IDLE )?WORKING IDLE WORKING IDLE$/,
+      /^STARTING IDLE ((WORKING )?BLOCKED (WORKING )?IDLE )?WORKING IDLE WORKING IDLE$/,
     );
   });
 
@@ -236,7 +236,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect((await turn(id, "please say closed")).screen.join("\n")).toContain("Said closed");
   });
 
-  test("a dropped image reaches the model", async () => {
+  test("a dropped image reaches the model (Gemini: its path only)", async () => {
     const id = await conversation();
     const dataTransfer = await w.page.evaluateHandle(`{
       const transfer = new DataTransfer();
@@ -252,7 +252,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
       await w.press("Enter");
     }
     await answered("Said seen");
-    expect(lastRequest().body).toContain("image/png");
+    expect(lastRequest().body).toContain(provider === "gemini" ? `/${id}/images/` : "image/png");
   });
 
   test("copy, with the mouse captured if it does that", async () => {

@@ -187,6 +187,12 @@ test("an agent without signals is unknown, and takes its first prompt and later 
   expect(await agentStates(t, id)).toBe("STARTING UNKNOWN");
 });
 
+test("a turn that is over before the agent has said working still counts", async () => {
+  const say = (state: string) => `printf '\\e]7501;state=${state}\\a'`;
+  const id = await t.script(`${say("idle")}; read -r; ${say("done")}; cat`, { provider: "mine" });
+  expect((await turn(id, "quick")).turn).toMatchObject({ number: 1, outcome: TurnOutcome.COMPLETED });
+});
+
 test("a signal in the middle of a flood is not skipped", async () => {
   const say = (state: string) => `printf '\\e]7501;state=${state}\\a'`;
   const id = await t.script(`${say("working")}; seq 900000; ${say("blocked")}; seq 900000; ${say("done")}`, {
