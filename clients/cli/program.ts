@@ -21,6 +21,7 @@ import { addRename } from "./commands/rename.js";
 import { addResize } from "./commands/resize.js";
 import { addRestart } from "./commands/restart.js";
 import { addRm } from "./commands/rm.js";
+import { addRun } from "./commands/run.js";
 import { addScreen } from "./commands/screen.js";
 import { addSend } from "./commands/send.js";
 import { addServe } from "./commands/serve.js";
@@ -38,7 +39,7 @@ import { addWorktree } from "./commands/worktree.js";
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Start and end:": [addOpen, addServe, addShutdown, addService, addDoctor, addCompletion],
   "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
-  "Drive a session:": [addAttach, addSend, addKeys, addResize, addWait],
+  "Drive a session:": [addRun, addAttach, addSend, addKeys, addResize, addWait],
   "Agents:": [addPrompt, addProviders, addSkills],
   "Read a session:": [addScreen, addOutput, addEvents, addLog, addExport, addInspect],
   "Projects and access:": [addProject, addWorktree, addUrl, addToken, addMcp],

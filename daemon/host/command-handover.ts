@@ -1,5 +1,4 @@
-import { mkdirSync, unlinkSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { unlinkSync, writeFileSync } from "node:fs";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Cause, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
@@ -34,12 +33,14 @@ const REFUSALS: Record<Obstruction | "occupied" | "silent" | "dropped", [ErrorRe
   "half a key": [ErrorReason.PROMPT_OCCUPIED, "someone has begun a key sequence at the prompt"],
 };
 
+/** Where a command's output starts, or why it did not run. */
+type Outcome = number | keyof typeof REFUSALS;
+
 interface Offer {
   readonly command: string;
   readonly cause: Cause | undefined;
   taking: boolean;
-  /** Where its output starts, or why it did not run. */
-  outcome?: number | keyof typeof REFUSALS;
+  outcome?: Outcome;
 }
 
 /**
@@ -74,6 +75,11 @@ export class CommandHandover {
     this.changes.notify();
   }
 
+  /** Takes note that the terminal has answered a program's query. */
+  replied(): void {
+    this.prompt.replied();
+  }
+
   /** Resolves when a command may be offered, which must follow in the same tick, or refuses. */
   async ready(signal: AbortSignal): Promise<void> {
     while (this.running?.offered) await this.changes.next(signal);
@@ -87,15 +93,37 @@ export class CommandHandover {
 
   /** Resolves with the offset of the command's output once it has started, or refuses. */
   async start(command: string, cause: Cause | undefined): Promise<number> {
+    let outcome = await this.offerOnce(command, cause);
+    if ((outcome === "occupied" || outcome === "silent") && this.prompt.littered) {
+      this.keyboard.type({ data: CTRL_C });
+      await this.ready(this.lifetime);
+      outcome = await this.offerOnce(command, cause);
+    }
+    if (typeof outcome === "string") throw refusal(...REFUSALS[outcome]);
+    return outcome;
+  }
+
+  /** Presses Ctrl+C if the command whose output starts there still runs. */
+  interrupt(offset: number): boolean {
+    if (this.running?.offset !== offset || this.lifetime.aborted) return false;
+    this.keyboard.type({ data: CTRL_C });
+    return true;
+  }
+
+  private async offerOnce(command: string, cause: Cause | undefined): Promise<Outcome> {
     const offer: Offer = { command, cause, taking: false };
     const settled = (): boolean => offer.outcome !== undefined;
     const answered = (): boolean => offer.taking || settled();
     this.offer = offer;
     try {
-      mkdirSync(dirname(this.inbox), { recursive: true, mode: 0o700 });
       writeFileSync(this.inbox, command, { mode: 0o600 });
       this.keyboard.answer(TAKE_KEY);
-      if (!(await this.within(this.prompt.touched ? ANSWER_MS : PROMPT_PATIENCE_MS, answered))) {
+      if (
+        !(await this.within(
+          this.prompt.touched || this.prompt.littered ? ANSWER_MS : PROMPT_PATIENCE_MS,
+          answered,
+        ))
+      ) {
         this.emptyInbox();
         if (!(await this.within(LAST_WORD_MS, answered))) offer.outcome = "silent";
       }
@@ -105,15 +133,7 @@ export class CommandHandover {
       this.offer = undefined;
       this.emptyInbox();
     }
-    if (typeof offer.outcome === "string") throw refusal(...REFUSALS[offer.outcome]);
-    return offer.outcome as number;
-  }
-
-  /** Presses Ctrl+C if the command whose output starts there still runs. */
-  interrupt(offset: number): boolean {
-    if (this.running?.offset !== offset || this.lifetime.aborted) return false;
-    this.keyboard.type({ data: CTRL_C });
-    return true;
+    return offer.outcome as Outcome;
   }
 
   private async within(ms: number, holds: () => boolean): Promise<boolean> {

@@ -70,7 +70,11 @@ export class LiveSession {
       },
     });
     const activity = Activity.create(folder, (error) => this.report("its activity cannot be written", error));
-    const answers = { theme: request.theme, reply: (text: string): void => this.keyboard.answer(text) };
+    const reply = (text: string): void => {
+      this.commands?.handover.replied();
+      this.keyboard.answer(text);
+    };
+    const answers = { theme: request.theme, reply };
     const screen = new Screen(size, answers, {
       parsed: () => {
         this.keyboard.confirmLine();

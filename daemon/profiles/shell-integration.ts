@@ -104,7 +104,6 @@ function fish({ args }: ShellStart, { secret, inbox, scripts }: Boot): ReturnTyp
     return undefined;
   }
   // fish runs the user's files first, and what they start would inherit a variable. The script deletes this file.
-  mkdirSync(dirname(inbox), { recursive: true, mode: 0o700 });
   writeFileSync(inbox, `${secret}\n`, { mode: 0o600 });
   const quote = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;
   const load = `source ${quote(join(scripts, "troupe.fish"))} ${quote(inbox)}`;
@@ -128,7 +127,9 @@ export function integrateShell(
 ): ShellStart & { markSecret: string; inbox: string } {
   const secret = randomBytes(12).toString("base64url");
   const inbox = join(places.state, "handover", randomBytes(8).toString("hex"));
-  const added = integrationOf(start.file)?.(start, { secret, inbox, scripts: places.scripts });
+  const integration = integrationOf(start.file);
+  if (integration) mkdirSync(dirname(inbox), { recursive: true, mode: 0o700 });
+  const added = integration?.(start, { secret, inbox, scripts: places.scripts });
   if (!added) return { ...start, markSecret: "", inbox: "" };
   return {
     file: start.file,

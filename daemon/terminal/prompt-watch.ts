@@ -31,12 +31,19 @@ export class PromptWatch {
   /** How many of those are Enter, counted up to two, since each may start a program. */
   private enters: number = 0;
   private halfKey: boolean = false;
+  /** Who has sent input since the shell last took a tool's command. */
+  private senders: "nobody" | "terminal" | "client" = "nobody";
 
   constructor(private since: number) {}
 
   /** Whether anything was typed since the shell last answered. */
   get touched(): boolean {
     return this.unread;
+  }
+
+  /** Whether all that the prompt may hold is answers to queries that a program did not stay to read. */
+  get littered(): boolean {
+    return this.senders === "terminal";
   }
 
   mark(kind: MarkKind, now: number): void {
@@ -49,7 +56,12 @@ export class PromptWatch {
     this.halfKey = false;
   }
 
+  replied(): void {
+    if (this.senders === "nobody") this.senders = "terminal";
+  }
+
   answered(answer: Answer): void {
+    if (answer === "taking") this.senders = "nobody";
     if (answer === "keyless" || answer === "unfinished") this.unable = answer;
     else [this.unread, this.enters] = [false, 0];
   }
@@ -58,6 +70,7 @@ export class PromptWatch {
     if (bytes.length === 0) return;
     this.unread = true;
     this.typedAt = now;
+    this.senders = "client";
     this.halfKey = PREFIXES.has(bytes.at(-1));
     const first = bytes.includes(CR) ? bytes.indexOf(CR) : bytes.indexOf(LF);
     // One Enter at the prompt is accounted for by the next prompt. What becomes of any other is not known.

@@ -57,6 +57,12 @@ describe.each(SHELLS)("beside a person in %s", (name) => {
     expect((await shell.run("")).text).toBe("ahead\n");
   });
 
+  test("answers to queries that nobody read are not taken for a person's line", async () => {
+    const shell = await startShell(t, name);
+    await run(shell.id, "printf '\\033[c\\033[6n\\033]11;?\\007'; sleep 0.1");
+    await echoes(shell.id);
+  });
+
   test("vi keys and strict options are no obstacle", async () => {
     const shell = await startShell(t, name);
     const setUp = {

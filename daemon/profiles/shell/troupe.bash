@@ -109,7 +109,7 @@ __troupe_listen() {
   if [[ -n ${__troupe_taken-} ]]; then
     if [[ $__troupe_options == *H* ]]; then set -H; fi
     # The next key would erase output that shares the prompt's row. These blanks wrap only after such output.
-    builtin printf '%*s\r' "${COLUMNS:-0}" ''
+    builtin printf '%*s\r\e[K' "${COLUMNS:-0}" ''
   fi
   if ((__troupe_version < 404)) || [[ ! -o emacs && ! -o vi ]]; then
     __troupe_answer keyless
