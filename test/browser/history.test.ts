@@ -3,6 +3,8 @@ import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
 import { openLink, type TroupeWindow } from "../support/browser.js";
 import { useDesk, useStage } from "../support/desk.js";
+import { makeHome } from "../support/marked-shell.js";
+import { program } from "../support/programs.js";
 
 const stage = useStage();
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
@@ -19,7 +21,10 @@ const marks = (window: TroupeWindow) =>
       const { top, height } = dot.getBoundingClientRect();
       const row = Math.floor(((top + height / 2 - screen.top) / screen.height) * terminal.rows);
       const facts = dot.getAttribute("title")!.replace(/ · [\d.:]+( m?s)?(\n.*)?$/, "");
-      return `${buffer.getLine(buffer.viewportY + row).translateToString().trimEnd()} | ${facts}`;
+      return `${buffer
+        .getLine(buffer.viewportY + row)
+        .translateToString()
+        .trimEnd()} | ${facts}`;
     });
   });
 
@@ -64,6 +69,18 @@ describe("in a shell", () => {
     await desk.window.type("clear\n");
     await desk.window.waitText(/^\$$/);
     await expectMarks();
+  });
+
+  test.each(["zsh", "fish"])("marks are beside their commands in %s too", async (name) => {
+    const id = await stage.troupe.shell({ command: [program(name)], env: { HOME: makeHome(stage.troupe) } });
+    await desk.show(id);
+    await run(id, "seq 3");
+    await desk.window.waitText(/^3\n\$$/);
+    await desk.window.type("false\n");
+    const expected = ["$ seq 3 | succeeded · owner (sdk)", "$ false | exit 1 · browser"];
+    await expectMarks(...expected);
+    await desk.window.reload();
+    await expectMarks(...expected);
   });
 
   test("jumping goes from command to command and back to the prompt, and types nothing", async () => {
