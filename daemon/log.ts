@@ -11,13 +11,27 @@ export interface LogFile {
   close(): Promise<void>;
 }
 
+/** Libraries hang arguments, options and schemas on their errors, none of which belongs in a log. */
+function causeOnly(error: unknown): object {
+  if (!(error instanceof Error)) return { message: String(error) };
+  const { name, message, code, stack } = error as NodeJS.ErrnoException;
+  return { type: name, message, code, stack };
+}
+
 /** Opens `logs/NAME.log` in the state folder: JSON lines, in at most four files of 5 MB. */
 export function openLog(state: string, name: string): LogFile {
   const file = createStream(`${name}.log`, { path: join(state, "logs"), size: "5M", rotate: 3, mode: 0o600 });
   // A full disk must not end the process, and there is nowhere left to report it.
   file.on("error", () => {});
   return {
-    log: pino({ base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, file),
+    log: pino(
+      {
+        base: { pid: process.pid },
+        timestamp: pino.stdTimeFunctions.isoTime,
+        serializers: { err: causeOnly },
+      },
+      file,
+    ),
     close: () => new Promise((resolve) => file.end(resolve)),
   };
 }
