@@ -1,5 +1,6 @@
 import type { Viewport } from "../../proto/gen/troupe/v1/attach_pb.js";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
+import { checkSize } from "../../proto/sizes.js";
 
 interface Seat {
   viewport: Viewport;
@@ -7,7 +8,10 @@ interface Seat {
   claim: number;
 }
 
-/** Gives a session's size to the visible viewer that last typed or took focus. */
+/**
+ * Gives a session's size to the visible viewer that last typed or took focus. It checks sizes
+ * although the daemon has: a vast one in a journal would exhaust every host that replays it.
+ */
 export class SizeOwner {
   private readonly seats: Map<object, Seat> = new Map();
   private claims: number = 0;
@@ -15,6 +19,7 @@ export class SizeOwner {
   constructor(private readonly resize: (size: Size) => void) {}
 
   report(viewer: object, viewport: Viewport): void {
+    if (viewport.size) checkSize(viewport.size.cols, viewport.size.rows);
     const before = this.seats.get(viewer);
     this.seats.set(viewer, { viewport, claim: before?.claim ?? 0 });
     const [was, is] = [before?.viewport.size, viewport.size];
@@ -37,6 +42,7 @@ export class SizeOwner {
 
   /** Sets a size that holds until a viewer claims it again. */
   override(size: Size): void {
+    checkSize(size.cols, size.rows);
     for (const seat of this.seats.values()) seat.claim = 0;
     this.resize(size);
   }

@@ -4,6 +4,7 @@ import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionService, type StreamEventsResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MAX_GRACE_MS } from "../../proto/limits.js";
+import { checkSize } from "../../proto/sizes.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
 import { callerOf, causeOf, seesSession } from "../access/caller.js";
 import type { Projects } from "../projects/projects.js";
@@ -15,7 +16,7 @@ import type { Tabs } from "../tabs/tabs.js";
 import { holdsEnter } from "../terminal/submitters.js";
 import { attach } from "./attach.js";
 import { countSequences } from "./count-sequences.js";
-import { checkDuration, checkEnum, checkName, checkSequence, checkSize } from "./validate.js";
+import { checkDuration, checkEnum, checkName, checkSequence } from "./validate.js";
 
 /** Longer than a timer can run, and than anyone means by idle. */
 const MAX_IDLE_MS: number = 7 * 24 * 3_600_000;
