@@ -201,6 +201,17 @@ describe("commands", () => {
     await t.send(session_id, "\r");
     expect(await result).toMatchObject({ exit_code: 0, output: "run 1\nover\n" });
   });
+
+  test("after a long outage the error gives a request id, with which a retry does not run it again", async () => {
+    const input = { session_id: await start(), command: "echo run $((++runs)); read -s" };
+    const failure = mcp.refusal("run_command", input);
+    await t.waitText(input.session_id, "^run 1");
+    await t.kill();
+    const words = await failure.finally(() => t.start());
+    const [, request_id] = /^cannot reach the daemon.*request_id "(.*)"/s.exec(words)!;
+    await t.send(input.session_id, "\r");
+    expect(await mcp.call("run_command", { ...input, request_id })).toMatchObject({ output: "run 1\n" });
+  });
 });
 
 test("an agent is prompted, and the model learns when it asks a question or works on", async () => {
@@ -217,7 +228,7 @@ test("an agent is prompted, and the model learns when it asks a question or work
     /^AGENT_BLOCKED: .*\nread_screen/,
   );
   expect((await mcp.follow(blocked)).session.state).toBe("blocked");
-  await mcp.call("send_keys", { session_id, keys: ["Enter"] });
+  await mcp.call("send_keys", { session_id, keys: ["Escape"] });
   await t.waitText(session_id, "approval closed");
 
   const working = await prompt("hold", { timeout_seconds: 2 });
