@@ -1,9 +1,9 @@
 // Builds dist/. Every script lies directly in it, so each finds the others beside itself.
 import { cp, readFile, rm, writeFile } from "node:fs/promises";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { type BuildOptions, build, type Metafile } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { collectLicences } from "./build.licences.js";
 
 const node: BuildOptions = {
@@ -44,6 +44,28 @@ async function compress({ outputs }: Metafile): Promise<void> {
 }
 
 /**
+ * esbuild makes a chunk for each set of entries that share code, which would cut the first screen into
+ * dozens of files. A part that loads later finds the page loaded, so here it imports all of it.
+ */
+const afterThePage: Plugin = {
+  name: "after-the-page",
+  setup(plugin): void {
+    const page = resolve("web/page.tsx");
+    const later = new Set<string>();
+    const stem = (path: string): string => path.replace(/\.\w+$/, "");
+    plugin.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      if (kind === "dynamic-import") later.add(stem(resolve(resolveDir, path)));
+      return undefined;
+    });
+    plugin.onLoad({ filter: /\.tsx?$/ }, async ({ path }) => {
+      if (path === page || !later.has(stem(path))) return undefined;
+      const contents = `${await readFile(path, "utf8")}\nimport ${JSON.stringify(page)};`;
+      return { contents, loader: path.endsWith("x") ? "tsx" : "ts" };
+    });
+  },
+};
+
+/**
  * The page's files have hashes in their names, so browsers keep them, and index.html names all that
  * the first screen needs, so they are fetched at once.
  */
@@ -53,6 +75,7 @@ async function buildPage(): Promise<void> {
     entryPoints: ["web/main.ts"],
     entryNames: "[name]-[hash]",
     splitting: true,
+    plugins: [afterThePage],
   });
   const outputs = Object.entries(metafile.outputs);
   const first = new Set(
@@ -66,8 +89,14 @@ async function buildPage(): Promise<void> {
     }
   }
   const [main = "", ...preloaded] = first;
+  // The first style sheet holds every part's rules, and nothing loads the others.
+  const styles = metafile.outputs[main]?.cssBundle ?? "";
+  for (const [path] of outputs.filter(([path]) => path.endsWith(".css") && path !== styles)) {
+    delete metafile.outputs[path];
+    await rm(path);
+  }
   const tags = [
-    `<link rel="stylesheet" href="/${basename(metafile.outputs[main]?.cssBundle ?? "")}">`,
+    `<link rel="stylesheet" href="/${basename(styles)}">`,
     `<script type="module" src="/${basename(main)}"></script>`,
     ...preloaded.map((path) => `<link rel="modulepreload" href="/${basename(path)}">`),
   ];

@@ -97,5 +97,7 @@ test("Stop ends the session and keeps its screen, and Restart begins a new one",
 test("the page asks no other host for anything, and has not fetched the inspector", () => {
   expect(requested.filter((url) => !url.startsWith(`${troupe.origin}/`))).toEqual([]);
   expect(requested.filter((url) => url.includes("/main-"))).not.toEqual([]);
+  // Few enough for the six connections of HTTP/1.1 to fetch in two rounds.
+  expect(new Set(requested.filter((url) => /\.(js|css)$/.test(url))).size).toBeLessThanOrEqual(10);
   expect(requested.filter((url) => /panel|inspector|stately/.test(url))).toEqual([]);
 });
