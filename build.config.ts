@@ -4,6 +4,8 @@ import { basename, resolve } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { deferredBuiltins } from "./build.builtins.js";
+import { decodedDescriptors } from "./build.descriptors.js";
 import { collectLicences } from "./build.licences.js";
 
 const node: BuildOptions = {
@@ -110,11 +112,24 @@ await Promise.all([
   // The CLI holds its libraries, because loading them file by file would double its start-up time.
   bundle({
     ...node,
-    entryPoints: { troupe: "clients/cli/main.ts" },
+    entryPoints: { troupe: "clients/cli/main.ts", "troupe-connection": "clients/cli/connection.ts" },
     banner: { js: REQUIRE },
     splitting: true,
     chunkNames: "troupe-[name]-[hash]",
     minify: true,
+    plugins: [decodedDescriptors],
+  }),
+  // The executable, and the quick commands with nothing else.
+  bundle({
+    ...node,
+    entryPoints: { troupe: "clients/cli/bin.ts", quick: "clients/cli/quick.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    external: ["./quick.cjs", "./troupe.js"],
+    inject: ["clients/cli/own-url.ts"],
+    define: { "import.meta": "importMeta" },
+    minify: true,
+    plugins: [decodedDescriptors, deferredBuiltins],
   }),
   bundle({
     ...node,

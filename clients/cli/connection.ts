@@ -2,21 +2,10 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { assembleClient, type TroupeClient } from "../sdk/client.js";
 import { ensureDaemon } from "../sdk/ensure-daemon.js";
 import { lazily } from "../sdk/protocol.js";
-import type { RetryOptions } from "../sdk/retry.js";
 import { originOf, type Target } from "../sdk/target.js";
-import { note } from "./print.js";
 import { createQuickProtocol } from "./quick-protocol.js";
 
 const REMOTE_TIMEOUT_MS: number = 10_000;
-
-/**
- * For a command that outlasts a restart of the daemon. It waits and does not start one, which would
- * take the place of the `troupe serve` that the user is about to run.
- */
-export const PATIENTLY: RetryOptions = {
-  patienceMs: Infinity,
-  onOutage: () => note("lost the daemon; waiting for it to return"),
-};
 
 /** A client of a daemon that answers, which is started if need be. It lasts until the process exits. */
 export async function connect(): Promise<TroupeClient> {

@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
 import { addAttach } from "./commands/attach.js";
@@ -34,6 +34,7 @@ import { addToken } from "./commands/token.js";
 import { addUrl } from "./commands/url.js";
 import { addWait } from "./commands/wait.js";
 import { addWorktree } from "./commands/worktree.js";
+import { createRoot } from "./execute.js";
 
 /** The commands, under their headings in the help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
@@ -48,13 +49,9 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
 const PROGRAM_FLAGS: readonly string[] = ["-h", "--help", "-V", "--version"];
 
 export function createProgram(): Command {
-  const program = new Command("troupe")
+  const program = createRoot()
     .description("Runs shells and coding agents, keeps them alive, and shares them with a browser and tools.")
     .version(manifest.version)
-    .enablePositionalOptions()
-    .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "troupe:")) })
-    .showHelpAfterError("Add --help for usage and examples.")
     .addHelpText("after", "\nAn ID is a session's id, or any unique prefix of it.")
     .addHelpText(
       "after",

@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
-import { promisify } from "node:util";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { TroupeClient } from "../sdk/client.js";
 import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "./environment.js";
@@ -14,7 +12,7 @@ export async function openCurrentProject(client: TroupeClient): Promise<{ projec
 }
 
 /** Takes a project's id, a prefix of it, or the path of its root, and returns what a request accepts. */
-export async function findProjectId(client: TroupeClient, name: string): Promise<string> {
+export async function findProjectId(client: Pick<TroupeClient, "projects">, name: string): Promise<string> {
   if (!/^\.|\//.test(name)) return name;
   const path = daemonPath(name);
   // A project whose folder is gone can still be named by it.
@@ -22,24 +20,4 @@ export async function findProjectId(client: TroupeClient, name: string): Promise
   const found = (await client.projects.listProjects({})).projects.find((project) => project.root === root);
   if (!found) throw new Error(`no project has its root at ${root}`);
   return found.id;
-}
-
-/** Whether a path lies in the Git repository of the current directory, or in another of its worktrees. */
-export async function isInOwnRepository(path: string): Promise<boolean> {
-  const [own, other] = await Promise.all([locate("."), locate(path)]);
-  if (!own || !other) return false;
-  return own.repository === other.repository || other.worktree.startsWith(`${own.worktree}/`);
-}
-
-async function locate(cwd: string): Promise<{ repository: string; worktree: string } | undefined> {
-  const ask = async (question: string): Promise<string> => {
-    const { stdout } = await promisify(execFile)("git", ["rev-parse", question], { cwd });
-    return realpath(resolve(await realpath(cwd), stdout.slice(0, -1)));
-  };
-  try {
-    const [repository, worktree] = await Promise.all([ask("--git-common-dir"), ask("--show-toplevel")]);
-    return { repository, worktree };
-  } catch {
-    return undefined;
-  }
 }

@@ -14,7 +14,7 @@ const IDLE_MS: number = 2000;
  * Most commands make no other kind, and loading fetch's Headers and HTTP/2 would add a quarter to their time.
  * These calls take their headers as a plain object, and have no timeout; use a signal.
  */
-export function createQuickProtocol(socketPath: string, full: Protocol): Protocol {
+export function createQuickProtocol(socketPath: string, full?: Protocol): Protocol {
   const agent = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
 
   async function post(
@@ -57,10 +57,10 @@ export function createQuickProtocol(socketPath: string, full: Protocol): Protoco
         },
       };
     },
-    stream: full.stream,
+    stream: full?.stream ?? (() => Promise.reject(new Error("this client carries no streams"))),
     close(): void {
       agent.destroy();
-      full.close();
+      full?.close();
     },
   };
 }

@@ -1,18 +1,17 @@
-import { type Client, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
-import { errorReason } from "../../proto/errors.js";
+import { type Client, createClient } from "@connectrpc/connect";
 import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
 import { AgentService } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
-import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { ExportService } from "../../proto/gen/troupe/v1/export_pb.js";
 import { InspectService } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { LedgerService } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
-import type { HeadersInit, Protocol } from "./protocol.js";
-import { originOf, type Target } from "./target.js";
+import type { Protocol } from "./protocol.js";
+import type { Target } from "./target.js";
+import { type ClientOptions, createTransport } from "./transport.js";
 
 /**
  * The daemon's services. It connects when a call needs it, and does not keep the process alive while
@@ -33,89 +32,12 @@ export interface TroupeClient {
   close(): void;
 }
 
-export interface ClientOptions {
-  /** The kind of client that the ledger records: one lower-case word. Absent means "sdk". */
-  readonly name?: string;
-}
-
-/** The codes under which Connect and grpc-js report a connection that failed, each in its own way. */
-const CONNECTION_CODES: ReadonlySet<Code> = new Set([
-  Code.Unavailable,
-  Code.Canceled,
-  Code.Aborted,
-  Code.Internal,
-  Code.Unknown,
-]);
+/** What a caller needs that only drives sessions. */
+export type SessionClient = Pick<TroupeClient, "sessions">;
 
 /** Builds the services on a protocol. */
-export function assembleClient(
-  target: Target,
-  protocol: Protocol,
-  { name = "sdk" }: ClientOptions = {},
-): TroupeClient {
-  const place = "socket" in target ? target.socket : originOf(target).origin;
-  const { token } = target;
-  if (token !== undefined && !/^[!-~]+$/.test(token)) {
-    throw new Error("the token is empty, or has a space or another character that no token has");
-  }
-  const own = { "troupe-client": name, ...(token && { authorization: `Bearer ${token}` }) };
-  let closed = false;
-
-  function prepare(header: HeadersInit): HeadersInit {
-    if (closed) throw new ConnectError("the client is closed", Code.Canceled);
-    return header ? { ...own, ...Object.fromEntries(new Headers(header)) } : own;
-  }
-
-  function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
-    if (closed) return new ConnectError("the client is closed", Code.Canceled);
-    if (signal?.aborted) return ConnectError.from(signal.reason, Code.Canceled);
-    const error = ConnectError.from(thrown);
-    if (!isConnectionFailure(error)) return error;
-    const message = `cannot reach the daemon at ${place}: ${error.rawMessage}`;
-    return new ConnectError(message, Code.Unavailable, undefined, undefined, error);
-  }
-
-  const transport: Transport = {
-    unary: async (method, signal, timeoutMs, header, input, values) => {
-      try {
-        return await protocol.unary(method, signal, timeoutMs, prepare(header), input, values);
-      } catch (error) {
-        throw explain(error, signal);
-      }
-    },
-
-    stream: async (method, signal, timeoutMs, header, input, values) => {
-      let inputFailure: ConnectError | undefined;
-      const fail = (error: unknown): never => {
-        throw inputFailure ?? explain(error, signal);
-      };
-      // Connect takes only generators, and would report the caller's own error as the connection's.
-      async function* requests(): typeof input {
-        try {
-          for await (const request of input) yield request;
-        } catch (error) {
-          if (!(error instanceof ConnectError)) inputFailure = ConnectError.from(error);
-          throw error;
-        }
-      }
-      try {
-        const response = await protocol.stream(
-          method,
-          signal,
-          timeoutMs,
-          prepare(header),
-          requests(),
-          values,
-        );
-        const messages = response.message[Symbol.asyncIterator]();
-        const message = { [Symbol.asyncIterator]: () => ({ next: () => messages.next().catch(fail) }) };
-        return { ...response, message };
-      } catch (error) {
-        return fail(error);
-      }
-    },
-  };
-
+export function assembleClient(target: Target, protocol: Protocol, options?: ClientOptions): TroupeClient {
+  const transport = createTransport(target, protocol, options);
   return {
     sessions: createClient(SessionService, transport),
     commands: createClient(CommandService, transport),
@@ -127,16 +49,6 @@ export function assembleClient(
     access: createClient(AccessService, transport),
     daemon: createClient(DaemonService, transport),
     inspect: createClient(InspectService, transport),
-    close(): void {
-      closed = true;
-      protocol.close();
-    },
+    close: transport.close,
   };
-}
-
-function isConnectionFailure(error: ConnectError): boolean {
-  if (errorReason(error) !== ErrorReason.UNSPECIFIED) return false;
-  // Connect calls a response that was cut short an invalid argument, and a request that it cannot encode internal.
-  if (error.rawMessage.startsWith("protocol error")) return true;
-  return CONNECTION_CODES.has(error.code) && !error.rawMessage.startsWith("serialize binary");
 }

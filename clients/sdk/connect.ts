@@ -1,8 +1,9 @@
 import { connect } from "node:net";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
-import { assembleClient, type ClientOptions, type TroupeClient } from "./client.js";
+import { assembleClient, type TroupeClient } from "./client.js";
 import type { Protocol } from "./protocol.js";
 import { findTarget, originOf, type Target } from "./target.js";
+import type { ClientOptions } from "./transport.js";
 
 /** In megabytes. Node refuses new streams past this much unsent data, and one input may be 16 MiB. */
 const MAX_SESSION_MEMORY_MB: number = 1024;

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
 import type { SendInputResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
-import type { TroupeClient } from "./client.js";
+import type { SessionClient } from "./client.js";
 import { type RetryOptions, retry } from "./retry.js";
 import { resolveSessionId } from "./sessions.js";
 
@@ -25,14 +24,19 @@ export interface InputWriter {
   send(input: Input): Promise<SendInputResponse>;
 }
 
+/** It need only differ from the others, and loading node:crypto would slow every `troupe send`. */
+function newClientId(): string {
+  return [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join("");
+}
+
 export function createInputWriter(
-  client: TroupeClient,
+  client: SessionClient,
   sessionId: string,
   options: RetryOptions = {},
 ): InputWriter {
   const { signal } = options;
   let wholeId: string | undefined;
-  let clientId = randomUUID();
+  let clientId = newClientId();
   let sequence = 0n;
   let previous: Promise<unknown> = Promise.resolve();
 
@@ -46,7 +50,7 @@ export function createInputWriter(
       }, options);
     } catch (error) {
       // The failed input may or may not have used up its number, so later ones start a new sequence.
-      clientId = randomUUID();
+      clientId = newClientId();
       sequence = 0n;
       throw error;
     }

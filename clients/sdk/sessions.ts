@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { CreateSessionRequestSchema } from "../../proto/gen/troupe/v1/session_service_pb.js";
-import type { TroupeClient } from "./client.js";
+import type { SessionClient } from "./client.js";
 import { type RetryOptions, retry } from "./retry.js";
 
 /** Starts one session, however often the call has to be repeated. */
 export async function createSession(
-  client: TroupeClient,
+  client: SessionClient,
   request: MessageInitShape<typeof CreateSessionRequestSchema> = {},
   options: RetryOptions = {},
 ): Promise<Session> {
@@ -22,7 +22,7 @@ export async function createSession(
 
 /** The whole id for a prefix. Whatever retries holds on to this, since a prefix may come to mean another session. */
 export async function resolveSessionId(
-  client: TroupeClient,
+  client: SessionClient,
   sessionId: string,
   signal?: AbortSignal,
 ): Promise<string> {

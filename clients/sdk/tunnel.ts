@@ -8,9 +8,10 @@ import { MAX_MESSAGE_BYTES, MIB } from "../../proto/limits.js";
 import { createTunnelCaller, type TunnelCaller } from "../../proto/tunnel/caller.js";
 import { type SendBytes, TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
-import { assembleClient, type ClientOptions, type TroupeClient } from "./client.js";
+import { assembleClient, type TroupeClient } from "./client.js";
 import type { HeadersInit, Protocol } from "./protocol.js";
 import { findTarget, originOf, type Target } from "./target.js";
+import type { ClientOptions } from "./transport.js";
 
 const HANDSHAKE_MS: number = 10_000;
 const BROKEN: ConnectError = new ConnectError("the connection has closed", Code.Unavailable);

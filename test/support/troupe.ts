@@ -23,7 +23,7 @@ import {
 } from "../../clients/sdk/index.js";
 import { findHome } from "../../proto/home.js";
 
-export const CLI = fileURLToPath(new URL("../../dist/troupe.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/troupe.cjs", import.meta.url));
 
 type Init<Schema extends DescMessage> = Exclude<MessageInitShape<Schema>, { $typeName: string }>;
 

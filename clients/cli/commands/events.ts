@@ -9,8 +9,9 @@ import {
 import { SessionStateSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { followEvents } from "../../sdk/follow-events.js";
 import { enumName, examples, type JsonOption, jsonOption, offset, sessionArgument } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
 import { describeExit, describeTime, describeTurn } from "../describe.js";
+import { PATIENTLY } from "../patience.js";
 import { plain, printJson, printLines } from "../print.js";
 
 export function addEvents(program: Command): void {

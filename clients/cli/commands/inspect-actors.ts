@@ -11,7 +11,8 @@ import {
 import type { TroupeClient } from "../../sdk/client.js";
 import { Backoff } from "../../sdk/retry.js";
 import { examples, type JsonOption, jsonOption } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
+import { PATIENTLY } from "../patience.js";
 import { note, plain, printJson, printLines } from "../print.js";
 
 interface Options extends JsonOption {

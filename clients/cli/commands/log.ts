@@ -10,7 +10,8 @@ import {
 } from "../../../proto/gen/troupe/v1/ledger_pb.js";
 import { Backoff } from "../../sdk/retry.js";
 import { enumName, enumOption, examples, integer, type JsonOption, jsonOption } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
+import { PATIENTLY } from "../patience.js";
 import { note, plain, printJson, printLines, printTable } from "../print.js";
 import { findProjectId } from "../projects.js";
 

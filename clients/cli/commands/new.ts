@@ -21,8 +21,9 @@ import {
 } from "../arguments.js";
 import { connect } from "../connection.js";
 import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "../environment.js";
+import { isInOwnRepository } from "../own-repository.js";
 import { printJson, printLines } from "../print.js";
-import { findProjectId, isInOwnRepository } from "../projects.js";
+import { findProjectId } from "../projects.js";
 
 interface NewOptions extends JsonOption, ReasonOption {
   readonly profile?: Profile;

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { EventSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { followEvents } from "../../sdk/follow-events.js";
 import { examples, type JsonOption, jsonOption, offset, sessionArgument } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
+import { PATIENTLY } from "../patience.js";
 import { note, printJson, write } from "../print.js";
 
 export function addOutput(program: Command): void {

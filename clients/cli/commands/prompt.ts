@@ -15,7 +15,8 @@ import {
   seconds,
   sessionArgument,
 } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
+import { PATIENTLY } from "../patience.js";
 import { note, printJson, printLines } from "../print.js";
 
 interface PromptOptions extends JsonOption {

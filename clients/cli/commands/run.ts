@@ -20,8 +20,9 @@ import {
   reasonOption,
   seconds,
 } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { connect } from "../connection.js";
 import { isRemote, ownEnvironment } from "../environment.js";
+import { PATIENTLY } from "../patience.js";
 import { note, printJson, write } from "../print.js";
 import { place } from "./new.js";
 

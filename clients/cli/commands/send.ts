@@ -15,8 +15,9 @@ import {
   reasonOption,
   sessionArgument,
 } from "../arguments.js";
-import { connect, PATIENTLY } from "../connection.js";
+import { PATIENTLY } from "../patience.js";
 import { note, printJson } from "../print.js";
+import { connectQuickly } from "../quick-connection.js";
 
 interface SendOptions extends JsonOption, ReasonOption {
   readonly enter?: boolean;
@@ -42,7 +43,7 @@ export function addSend(program: Command): void {
       ),
     )
     .action(async (id: string, text: string | undefined, { enter, paste, reason, json }: SendOptions) => {
-      const client = await connect();
+      const client = await connectQuickly();
       // A wrong id is reported before any input is consumed.
       const writer = createInputWriter(client, await resolveSessionId(client, id), PATIENTLY);
       const sent = await (text !== undefined || paste
