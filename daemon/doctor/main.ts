@@ -1,5 +1,6 @@
 // The checks of `troupe doctor`, built as dist/doctor.js. They ask the daemon's own code wherever it has
 // a rule, but need no daemon, mend nothing and run no agent.
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { errorMessage } from "../../proto/errors.js";
 import { failure, ok } from "../../proto/findings.js";
@@ -25,7 +26,10 @@ export async function examine(running: boolean): Promise<Finding[]> {
   const launcher = createLauncher({ home, shellScripts: fileURLToPath(new URL("shell", import.meta.url)) });
   return [
     ...machine,
-    ok("config", home.configFile),
+    ok(
+      "config",
+      existsSync(home.configFile) ? home.configFile : `the defaults, as there is no ${home.configFile}`,
+    ),
     ...(await checkListener(config.server, state.lastPort, running)),
     checkShell(config),
     ...(await checkProviders(launcher)),

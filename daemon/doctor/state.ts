@@ -60,9 +60,15 @@ function checkFolder({ state, tokenFile }: Home, nearest: string): Finding {
 function checkLock({ state, socket }: Home): Finding[] {
   const file = join(state, "daemon.lock");
   if (!existsSync(file)) return [];
-  const unlock = lockState(state);
-  unlock?.();
-  if (unlock) return [];
+  try {
+    const unlock = lockState(state);
+    unlock?.();
+    if (unlock) return [];
+  } catch (error) {
+    return [
+      failure("state", `${file} cannot be locked: ${errorMessage(error)}`, "Delete it; it holds no data."),
+    ];
+  }
   const fix = `Unless it is just starting, end the process that lsof shows for ${file}. Sessions run on.`;
   return [failure("state", `a daemon holds the state folder, but does not listen on ${socket}`, fix)];
 }

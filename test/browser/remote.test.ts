@@ -167,6 +167,25 @@ test("behind nginx with TLS", async () => {
   const options = ["-cacert", cert, "-authority", NAME, "-H", `authorization: Bearer ${token}`];
   const listed = execFileSync(program("grpcurl"), [...options, `127.0.0.1:${port}`, "list"], { env: {} });
   expect(String(listed)).toContain("troupe.v1.SessionService");
+
+  const curl = (path: string, type: string, input: string) => {
+    const request = [
+      "--http1.1",
+      "--silent",
+      "--cacert",
+      cert,
+      "--data-binary",
+      "@-",
+      "-H",
+      `content-type: ${type}`,
+    ];
+    const args = [...request, "-H", `authorization: Bearer ${token}`, `https://127.0.0.1:${port}/${path}`];
+    return execFileSync(program("curl"), args, { env: {}, input, encoding: "utf8" });
+  };
+  expect(curl("troupe.v1.DaemonService/GetDaemon", "application/json", "{}")).toContain('"hostPid"');
+  expect(curl("troupe.v1.DaemonService/GetDaemon", "application/grpc-web", "\0".repeat(5))).toContain(
+    "grpc-status: 0",
+  );
 });
 
 test("with its own TLS", async () => {

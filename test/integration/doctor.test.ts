@@ -107,6 +107,9 @@ test("it finds faults of the state folder and the database, and changes neither"
   chmodSync(t.state, 0o1777);
   expect(complaints(t)).toEqual(only(/^failure state: .*shared.*TROUPE_HOME/));
   chmodSync(t.state, 0o700);
+  writeFileSync(join(t.state, "daemon.lock"), "damaged ".repeat(100));
+  expect(complaints(t)).toEqual(only(/^failure state: .*cannot be locked.*Delete it/));
+  rmSync(join(t.state, "daemon.lock"));
   const database = new Sqlite(file);
   database.exec("PRAGMA user_version = 9999");
   database.close();

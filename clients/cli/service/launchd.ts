@@ -34,7 +34,7 @@ export function runs(text: string, { command }: Job): boolean {
 
 export function start(name: string): string[] {
   return [
-    `launchctl bootout gui/$UID/${name} 2>/dev/null`,
-    `launchctl bootstrap gui/$UID ~/Library/LaunchAgents/${name}.plist`,
+    `launchctl bootout gui/$(id -u)/${name} 2>/dev/null`,
+    `launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/${name}.plist`,
   ];
 }
