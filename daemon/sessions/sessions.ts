@@ -3,7 +3,7 @@ import { create } from "@bufbuild/protobuf";
 import { durationFromMs, timestampNow } from "@bufbuild/protobuf/wkt";
 import type { InspectionEvent } from "xstate";
 import { errorMessage, errorReason } from "../../proto/errors.js";
-import { StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { type Status, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
@@ -194,22 +194,25 @@ export class Sessions {
     for (const record of records) {
       const { id, state } = record.session;
       try {
-        const status = await host.describe({ sessionId: id });
+        const status = await host.describe({ sessionId: id }).catch(asLost);
         record.follow(status);
         // The daemon died before the host heard of it. Forgetting it lets its request be retried.
-        if (state === SessionState.STARTING && status.cols === 0) await this.remove(record, false);
+        if (state === SessionState.STARTING && status.cols === 0 && status.revision > 0n)
+          await this.remove(record, false);
       } catch (err) {
         this.log.error({ sessionId: id, err }, "the session could not be described");
-        // A live session is described from memory, so this one's files are all that is left of it.
         if (errorReason(err) === ErrorReason.HOST_UNAVAILABLE) return;
-        record.follow(
-          create(StatusSchema, {
-            state: SessionState.LOST,
-            failure: errorMessage(err),
-            endTime: timestampNow(),
-          }),
-        );
       }
     }
   }
+}
+
+/** The host describes a live session from memory, so if it cannot, unreadable files are all that is left of it. */
+function asLost(error: unknown): Status {
+  if (errorReason(error) === ErrorReason.HOST_UNAVAILABLE) throw error;
+  return create(StatusSchema, {
+    state: SessionState.LOST,
+    failure: errorMessage(error),
+    endTime: timestampNow(),
+  });
 }
