@@ -44,8 +44,9 @@ export function addSend(program: Command): void {
     )
     .action(async (id: string, text: string | undefined, { enter, paste, reason, json }: SendOptions) => {
       const client = await connectQuickly();
-      // A wrong id is reported before any input is consumed.
-      const writer = createInputWriter(client, await resolveSessionId(client, id), PATIENTLY);
+      // A wrong id is reported before any standard input is consumed.
+      const sessionId = text === undefined ? await resolveSessionId(client, id) : id;
+      const writer = createInputWriter(client, sessionId, PATIENTLY);
       const sent = await (text !== undefined || paste
         ? writer.send({ data: text ?? (await readPaste()), paste, enter, reason })
         : stream(writer, { enter, reason }));
