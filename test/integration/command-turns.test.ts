@@ -2,7 +2,13 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createConnectClient, createGrpcClient, RecordKind } from "../../clients/sdk/index.js";
+import {
+  createConnectClient,
+  createGrpcClient,
+  ErrorReason,
+  errorReason,
+  RecordKind,
+} from "../../clients/sdk/index.js";
 import { startCommand } from "../support/commands.js";
 import { expectRefusal } from "../support/errors.js";
 import { makeHome, SHELLS, startShell } from "../support/marked-shell.js";
@@ -55,6 +61,24 @@ describe.each(SHELLS)("beside a person in %s", (name) => {
     await t.send(shell.id, "\recho ahead");
     await queued;
     expect((await shell.run("")).text).toBe("ahead\n");
+  });
+
+  test("a key that races with a call lands before its line or after it, never inside", async () => {
+    const shell = await startShell(t, name);
+    for (let round = 0; round < 12; round++) {
+      const call = run(shell.id, "echo tool").then(({ output }) => output, errorReason);
+      for (let n = 0; n < round % 4; n++) await t.session(shell.id);
+      await t.send(shell.id, "%");
+      // While the command runs, the terminal echoes the key.
+      const result = await call;
+      if (result !== ErrorReason.PROMPT_OCCUPIED) expect(result).toMatch(/^(%?tool\n|tool%\n|tool\n%)$/);
+      await t.waitText(shell.id, "^\\$ %\\s*$(?![^]*\\S)");
+      await t.send(shell.id, "\x7f");
+      await echoes(shell.id);
+    }
+    expect(
+      (await t.screen(shell.id, { history: {} })).filter((row) => /^\$ .*%.*\w|^\$ .*\w.*%/.test(row)),
+    ).toEqual([]);
   });
 
   test("answers to queries that nobody read are not taken for a person's line", async () => {

@@ -43,6 +43,14 @@ describe.each(SHELLS)("a command in %s", (name) => {
     expect([result.output, result.exitCode]).toEqual([output, exitCode]);
   };
 
+  /** A parser that is left in disorder shows it at the next reserved word, a tool's or a person's. */
+  async function staysUsable(after: string) {
+    const loop = fish ? "for i in 1; echo $i; end" : "for i in 1; do echo $i; done";
+    await gives(loop, "1\n");
+    await run(after);
+    expect((await shell.run(loop)).text).toBe("1\n");
+  }
+
   test("gives its output and code, with who ran it and why, and looks as if typed", async () => {
     const result = await run("sh -c 'sleep 0.05; echo out; echo err >&2; exit 3'", {
       reason: "why",
@@ -121,19 +129,23 @@ describe.each(SHELLS)("a command in %s", (name) => {
     "echo a |",
     "echo )",
     "echo $(date",
+    "echo ${a",
+    "a=(b",
+    "[[ a",
+    "((1",
     "}\necho '",
   ])("that does not parse is an error: %j", async (command) => {
     const { exitCode, output } = await run(command);
     expect(exitCode).toBeGreaterThan(0);
     expect(output).not.toBe("");
-    await gives("echo usable", "usable\n");
+    await staysUsable(command);
   });
 
   test.each(["echo a \\", "cat <<END\nunended", "true &&", "true ||", "for a in b", "foo()", "echo a; !"])(
     "that stops short never hangs: %j",
     async (command) => {
       await run(command);
-      await gives("echo usable", "usable\n");
+      await staysUsable(command);
     },
   );
 

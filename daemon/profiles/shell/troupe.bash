@@ -141,7 +141,8 @@ __troupe_take() {
   if [[ -n $__troupe_line ]]; then
     if ! __troupe_parses; then
       # It would leave the shell waiting for more. Through eval it is an error.
-      __troupe_line="eval -- ${__troupe_line@Q}"
+      # After some of those, bash knows no reserved word in the next line, unless another eval comes between.
+      __troupe_line="eval -- ${__troupe_line@Q}"'; eval "(exit $?)"'
     elif [[ $__troupe_line == *$'\n'* ]]; then
       # Apart, each line would be a command, and Ctrl+C would only skip to the next.
       if [[ $__troupe_line != *$'\n' ]]; then __troupe_line+=$'\n'; fi
@@ -157,7 +158,9 @@ __troupe_take() {
 
 # bash parses a whole list before it runs the first command.
 __troupe_parses() {
-  builtin eval "return 0; if :; then { $__troupe_line"$'\n}; fi'
+  local trial="return 0; if :; then { $__troupe_line"$'\n}; fi'
+  # An unclosed quote, bracket, escape or here-document upsets the parser, so those are worth a fork.
+  if [[ $__troupe_line == *[\"\'\`\(\[\{\<\\]* ]]; then (builtin eval "$trial"); else builtin eval "$trial"; fi
 }
 
 # Puts our hooks around the user's, or back there if the user has changed theirs.
