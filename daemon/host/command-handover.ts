@@ -1,10 +1,11 @@
 import { unlinkSync, writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Cause, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Changes } from "../changes.js";
 import { type Answer, TAKE_KEY } from "../terminal/mark-reports.js";
-import { type Obstruction, PROMPT_PATIENCE_MS, PromptWatch } from "../terminal/prompt-watch.js";
+import { type Obstruction, PROMPT_PATIENCE_MS, PromptWatch, SETTLE_MS } from "../terminal/prompt-watch.js";
 import { type Entry, entryAt } from "./journal/record.js";
 import type { Keyboard } from "./keyboard.js";
 import type { Recording } from "./recording.js";
@@ -95,7 +96,9 @@ export class CommandHandover {
   async start(command: string, cause: Cause | undefined): Promise<number> {
     let outcome = await this.offerOnce(command, cause);
     if ((outcome === "occupied" || outcome === "silent") && this.prompt.littered) {
-      this.keyboard.type({ data: CTRL_C });
+      // The shell is still on its way back from the key, where it would miss Ctrl+C.
+      await setTimeout(SETTLE_MS);
+      if (this.prompt.littered) this.keyboard.type({ data: CTRL_C });
       await this.ready(this.lifetime);
       outcome = await this.offerOnce(command, cause);
     }

@@ -15,6 +15,7 @@ export const BRIEF_MS: number = 500;
 /** A shell has acted on any other key by then. */
 export const SETTLE_MS: number = 50;
 
+const CTRL_C: number = 0x03;
 const LF: number = 0x0a;
 const CR: number = 0x0d;
 /** Esc, Ctrl+V and Ctrl+X, after which a line editor would misread the next key. */
@@ -75,6 +76,8 @@ export class PromptWatch {
     const first = bytes.includes(CR) ? bytes.indexOf(CR) : bytes.indexOf(LF);
     // One Enter at the prompt is accounted for by the next prompt. What becomes of any other is not known.
     if (first >= 0) this.enters += this.phase === "prompt" && first === bytes.length - 1 ? 1 : 2;
+    // A line editor loses a key that comes while it acts on Ctrl+C, so that too waits for the next prompt.
+    else if (this.phase === "prompt" && bytes.includes(CTRL_C)) this.enters ||= 1;
   }
 
   /** `asked` is when the command's turn came. */
