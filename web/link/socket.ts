@@ -7,7 +7,7 @@ import { TOKEN_PROTOCOL_PREFIX, TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto
  * A page cannot see pings, so it makes a call after one silent period, and gives up after a second.
  * The calls also keep relays from closing the link as idle.
  */
-const SILENCE_MS: number = 10_000;
+const SILENCE_MS: number = 4000;
 
 export interface SocketListener {
   opened(transport: Transport): void;
@@ -27,8 +27,8 @@ export function openSocket(token: string, listener: SocketListener): () => void 
     // A large paste that is still draining delays the answer, and proves the link too.
     if (socket.bufferedAmount > 0 && socket.bufferedAmount < unsent) silentPeriods = 0;
     unsent = socket.bufferedAmount;
-    if (++silentPeriods > 2 || socket.readyState !== WebSocket.OPEN) close();
-    else if (silentPeriods === 2)
+    if (++silentPeriods > 2) close();
+    else if (silentPeriods === 2 && socket.readyState === WebSocket.OPEN)
       createClient(DaemonService, caller)
         .getDaemon({})
         .catch(() => {});

@@ -52,6 +52,8 @@ export class Feed {
   private drawn: boolean = false;
   /** Something was left undrawn to spare what the user holds. Nothing more is drawn until a resume. */
   private behind: boolean = false;
+  /** What was left undrawn has been asked for again, perhaps of a call that the host had just ended. */
+  private owed: boolean = false;
 
   constructor(private readonly options: FeedOptions) {
     this.replica = createReplica(options.emulator);
@@ -73,10 +75,10 @@ export class Feed {
       this.requests?.push({ kind: { case: "pause", value: {} } });
       return;
     }
-    const unfinished = this.behind;
+    this.owed ||= this.behind;
     this.behind = false;
     this.requests?.push({ kind: { case: "resume", value: { since: this.since() } } });
-    if (!this.running && unfinished) void this.run();
+    if (!this.running && this.owed) void this.run();
   }
 
   reportViewport(viewport: Viewport): void {
@@ -106,16 +108,20 @@ export class Feed {
         },
       );
     } catch (error) {
+      this.owed = false;
       owner.refused(error);
     }
     this.running = false;
-    if (!this.closing.signal.aborted) input.drop();
+    if (this.closing.signal.aborted) return;
+    input.drop();
+    if (this.owed && !this.paused) void this.run();
   }
 
   private async attach(transport: Transport, signal: AbortSignal): Promise<void> {
     const { input, owner, sessionId, tabId } = this.options;
     const requests = new Channel<Request>();
     input.dropIfStale();
+    this.owed = false;
     const start = {
       sessionId,
       tabId,
