@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { findHome } from "../proto/home.js";
 import { ALREADY_RUNNING, type DaemonOptions, type RunningDaemon } from "../proto/launch.js";
 import { Credentials } from "./access/credentials.js";
+import { compileEarly } from "./compile-early.js";
 import { readConfig } from "./config.js";
 import { createInspector } from "./inspect/inspector.js";
 import { Ledger } from "./ledger/ledger.js";
@@ -49,6 +50,7 @@ function built(name: string): string {
 }
 
 export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon> {
+  compileEarly();
   const home = findHome();
   prepareStateFolder(home.state);
   const unlock = lockState(home.state);

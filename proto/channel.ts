@@ -1,19 +1,31 @@
+import type { Express, Take } from "./express.js";
+
 /**
  * Hands pushed values to one `for await` reader, in order. It has no bound of
  * its own: whoever pushes keeps one.
  */
-export class Channel<T> implements AsyncIterableIterator<T> {
+export class Channel<T> implements AsyncIterableIterator<T>, Express<T> {
   private readonly values: T[] = [];
   private outcome: { error?: unknown } | undefined;
+  /** Set while the reader waits. */
   private wake: (() => void) | undefined;
+  private take: Take<T> | undefined;
 
   /** `onTake` is told of each value as the reader takes it. */
   constructor(private readonly onTake?: (value: T) => void) {}
 
   push(value: T): void {
     if (this.outcome) return;
+    if (this.wake && this.values.length === 0 && this.take?.(value)) {
+      this.onTake?.(value);
+      return;
+    }
     this.values.push(value);
     this.wake?.();
+  }
+
+  express(take: Take<T>): void {
+    this.take = take;
   }
 
   /** Ends the channel after the values that it holds, with an error if one is given. Idempotent. */
@@ -35,6 +47,7 @@ export class Channel<T> implements AsyncIterableIterator<T> {
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
+      this.wake = undefined;
     }
     const value = this.values.shift() as T;
     this.onTake?.(value);

@@ -12,6 +12,7 @@ import { capture, type Recording } from "./recording.js";
 const MAX_LAG_BYTES: number = MIB;
 /** After skipping ahead, a viewer that keeps up for this long gets its history. */
 const CALM_MS: number = 100;
+const ECHO_BYTES: number = 256;
 const ERASE_SCROLLBACK: Buffer = Buffer.from("\x1b[3J");
 
 export type Frame = Exclude<MessageInitShape<typeof AttachResponseSchema>, { $typeName: string }>;
@@ -79,6 +80,20 @@ export class Feed {
     if (skippable && (lag > MAX_LAG_BYTES || (lag > 0 && screen.meter.flooding))) return this.snapshot(false);
     if (this.skippedAt !== undefined && this.calmSince(this.skippedAt)) return this.snapshot(true);
     return lag > 0 ? this.nextEvent(this.position) : this.nextHistory();
+  }
+
+  /** The next frame, if it is the only one due and is a little output, as an echo is. */
+  nextEcho(): Frame | undefined {
+    const { journal } = this.recording;
+    const entry = journal.last;
+    const echo =
+      entry?.kind.case === "output" &&
+      entry.offset === this.position &&
+      entry.next - entry.offset <= ECHO_BYTES;
+    if (!echo || this.filter || this.entries.length > 0 || this.recording.screen.meter.flooding)
+      return undefined;
+    this.position = entry.next;
+    return { kind: { case: "event", value: toEvent(entry) }, replay: entry.offset < this.liveFrom };
   }
 
   private calmSince(time: number): boolean {

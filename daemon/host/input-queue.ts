@@ -76,6 +76,11 @@ export class InputQueue {
     return result as T;
   }
 
+  /** Writes one byte without queuing it, if nothing waits and the terminal takes it. */
+  writeIfIdle(byte: Uint8Array): boolean {
+    return this.operations.length === 0 && !this.closed && this.tryWrite(byte) > 0;
+  }
+
   /** Drops what is queued, and refuses more with `reason`. Idempotent. */
   close(reason: Error): void {
     this.closed ??= reason;

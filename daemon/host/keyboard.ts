@@ -6,7 +6,7 @@ import { type Cause, ClearScope, type Mark, MarkKind } from "../../proto/gen/tro
 import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
-import { createLineWatch, type LineWatch, shownAsTyped } from "../terminal/line-watch.js";
+import { createLineWatch, type LineWatch, shownAsTyped, type WatchedEnter } from "../terminal/line-watch.js";
 import { framePaste } from "../terminal/paste.js";
 import { holdsEnter, Submitters } from "../terminal/submitters.js";
 import type { AgentWatch } from "./agent-watch.js";
@@ -16,6 +16,7 @@ import { viewportLines } from "./read-screen.js";
 import type { Recording } from "./recording.js";
 
 const CR: number = 0x0d;
+const SPACE: number = 0x20;
 const CTRL_Z: number = 0x1a;
 /** How long after Enter an agent may take to show the line that it was sent. */
 const SHOWN_WITHIN_MS: number = 1000;
@@ -95,7 +96,27 @@ export class Keyboard {
       this.order.once(clientId, sequence, () => ({ offset: this.recording.journal.end, read: undefined }));
   }
 
+  /** Writes one printable key that has nothing ahead of it, and only then tells those who follow the typing. */
+  private pressAtOnce({ data, paste, enter, keys, cause }: Input): boolean {
+    const key = data.length === 1 && (data[0] as number) >= SPACE && !paste && !enter && !keys?.length;
+    if (!key || !this.queue.writeIfIdle(data)) return false;
+    this.submitter ??= cause;
+    this.typed.notify(data);
+    this.follow(data);
+    return true;
+  }
+
+  private follow(bytes: Uint8Array): WatchedEnter[] {
+    const alternate = this.recording.screen.emulator.terminal.buffer.active.type === "alternate";
+    const entered = this.lines.input(bytes, { alternate });
+    this.watch?.typed(bytes, this.submitter);
+    this.submitters?.typed(bytes, this.submitter);
+    return entered;
+  }
+
   private enqueue(input: Input): Queued {
+    const offset = this.recording.journal.end;
+    if (this.pressAtOnce(input)) return { offset, read: undefined };
     const keys = input.enter ? ["Enter", ...(input.keys ?? [])] : (input.keys ?? []);
     if (input.data.length > MAX_INPUT_BYTES) {
       const limit = `${MAX_INPUT_BYTES / MIB} MiB`;
@@ -110,7 +131,6 @@ export class Keyboard {
       const name = JSON.stringify(unknown.slice(0, 40));
       throw refusal(ErrorReason.INVALID_REQUEST, `there is no key ${name}. A key is ${KEY_NAMES}`);
     }
-    const offset = this.recording.journal.end;
     this.typed.notify(input.data);
     if (keys.length > 0) this.typed.notify(Buffer.from(encoded.join("")));
     return {
@@ -178,11 +198,7 @@ export class Keyboard {
       if (left > 0) await setTimeout(left);
     }
     let written = 0;
-    const alternate = screen.emulator.terminal.buffer.active.type === "alternate";
-    const entered = this.lines.input(bytes, { alternate });
-    this.watch?.typed(bytes, this.submitter);
-    this.submitters?.typed(bytes, this.submitter);
-    for (const { at, clear, typed } of entered) {
+    for (const { at, clear, typed } of this.follow(bytes)) {
       if (typed !== undefined) {
         this.unconfirmed = { text: typed, until: performance.now() + SHOWN_WITHIN_MS };
         if (screen.current) this.confirmLine();

@@ -7,6 +7,7 @@ import { WebSocketServer } from "ws";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { type CalleeOptions, createTunnelCallee, routesOf } from "../../proto/tunnel/callee.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
+import { compileEarly } from "../compile-early.js";
 import { explain } from "../explain.js";
 import { type LogFile, openLog } from "../log.js";
 import { hostHandlers } from "./service.js";
@@ -17,6 +18,7 @@ const FIRST_CONTACT_MS: number = 10_000;
 
 const [state = "", socket = ""]: string[] = process.argv.slice(2);
 process.title = "troupe-host";
+compileEarly();
 const { log, close: closeLog }: LogFile = openLog(state, "host");
 const sessions: HostSessions = new HostSessions(join(state, "sessions"), log);
 const server: Server = createServer();

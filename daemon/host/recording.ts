@@ -54,6 +54,12 @@ export class Recording {
 
   append(kind: Event["kind"], time: number = Date.now()): void {
     const entry = this.journal.append(kind, time);
+    if (kind.case === "output") {
+      // Viewers first, since one may be waiting for this echo.
+      this.grown.notify();
+      this.screen.push(entry);
+      return;
+    }
     if (isActivity(kind)) {
       this.activity.add(entry);
       this.update({ activityEnd: BigInt(entry.next) });

@@ -25,6 +25,8 @@ const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
 /** A resize can take 50 ms of work, so a storm of them would leave the screen ever further behind. */
 const MAX_WAITING_RESIZES: number = 8;
 
+const SPACE: number = 0x20;
+
 /** Reads the emulator at one offset. A long job yields now and then; the emulator stands still meanwhile. */
 export type Job<T> = (emulator: Emulator, offset: number) => Generator<void, T>;
 type Task = Entry | (() => Generator<void, void>);
@@ -52,6 +54,8 @@ export class Screen {
   private waitingSince: number | undefined;
   /** Jobs that run after whichever batch is next. */
   private patient: Task[] = [];
+  /** All that waits is one printable byte. */
+  private justEchoed: boolean = false;
   private urgent: boolean = false;
   private working: boolean = false;
   private congested: boolean = false;
@@ -79,6 +83,9 @@ export class Screen {
   }
 
   push(entry: Entry): void {
+    const { kind } = entry;
+    this.justEchoed =
+      this.current && kind.case === "output" && kind.value.length === 1 && (kind.value[0] as number) >= SPACE;
     this.waitingSince ??= performance.now();
     this.waiting.push(entry);
     if (entry.kind.case === "output") {
@@ -127,9 +134,11 @@ export class Screen {
   /** Starts the next batch if it is due, and keeps the backlog within its bound. */
   private advance(): void {
     if (!this.working && this.waiting.length + this.patient.length > 0) {
-      if (this.gathering() && this.waitingBytes < (this.playback.owing ? OWING_BATCH_BYTES : BATCH_BYTES)) {
+      const room = this.playback.owing ? OWING_BATCH_BYTES : BATCH_BYTES;
+      if (this.echoing() || (this.gathering() && this.waitingBytes < room)) {
         this.timer ??= setTimeout(() => {
           this.timer = undefined;
+          this.justEchoed = false;
           this.advance();
         }, BATCH_QUIET_MS / 2);
       } else {
@@ -141,6 +150,11 @@ export class Screen {
       this.congested = !this.congested;
       this.listener.congested(this.congested);
     }
+  }
+
+  /** An echo asks the terminal nothing, so its parse leaves the processor to those who carry it to the screen. */
+  private echoing(): boolean {
+    return this.justEchoed && !this.urgent && this.patient.length === 0;
   }
 
   private gathering(): boolean {

@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import { expressly } from "../../proto/express.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import type { PromptRequest } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
@@ -11,6 +12,7 @@ import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
 import { fingerprint } from "../fingerprint.js";
 import { commandHandlers } from "./command-handlers.js";
+import type { Frame } from "./feed.js";
 import { readCheckpoint } from "./journal/checkpoint.js";
 import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
@@ -114,19 +116,26 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
         yield { event: toEvent(entry) };
     },
 
-    attach: async function* (requests, { signal }) {
-      const iterator = requests[Symbol.asyncIterator]();
-      const first = await iterator.next();
-      if (first.done || first.value.request?.kind.case !== "start") {
-        throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
-      }
-      const start = first.value.request.kind.value;
-      const recording = await sessions.open(start.sessionId, signal);
-      signal.throwIfAborted();
-      const viewer = new Viewer(start, first.value.cause, recording, sessions.live(start.sessionId), signal);
-      void viewer.listen(iterator);
-      yield* viewer.frames();
-    },
+    attach: (requests, { signal }) =>
+      expressly<Frame>(async function* (offer) {
+        const iterator = requests[Symbol.asyncIterator]();
+        const first = await iterator.next();
+        if (first.done || first.value.request?.kind.case !== "start") {
+          throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
+        }
+        const start = first.value.request.kind.value;
+        const recording = await sessions.open(start.sessionId, signal);
+        signal.throwIfAborted();
+        const viewer = new Viewer(
+          start,
+          first.value.cause,
+          recording,
+          sessions.live(start.sessionId),
+          signal,
+        );
+        void viewer.listen(iterator, requests);
+        yield* viewer.frames(offer);
+      }),
 
     readActivity: async ({ sessionId, since }, { signal }) => {
       const { activity, journal } = await sessions.open(sessionId, signal);

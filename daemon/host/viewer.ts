@@ -1,4 +1,5 @@
 import { errorMessage, errorReason, refusal } from "../../proto/errors.js";
+import type { Express, Take } from "../../proto/express.js";
 import type { AttachRequest as Relayed } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import {
   type AttachInput,
@@ -30,6 +31,10 @@ export class Viewer {
   private readonly feed: Feed;
   private readonly changed: Changes = new Changes();
   private readonly refusals: Frame[] = [];
+  /** Set while `frames` waits with nothing to yield. */
+  private offer: Take<Frame> | undefined;
+  /** A frame that was offered and not taken. It goes next. */
+  private held: Frame | undefined;
   private paused: boolean;
   private failure: unknown;
   /** Running totals of the frames' sizes. */
@@ -41,7 +46,11 @@ export class Viewer {
   private settled: number;
   /** Below any number at first, so that even a paused viewer is told where its sequence stands. */
   private confirmed: number = -1;
-  private confirmBy: number = 0;
+  private overdue: boolean = true;
+  private readonly confirming: NodeJS.Timeout = setTimeout(() => {
+    this.overdue = true;
+    this.changed.notify();
+  }, CONFIRM_MS);
 
   constructor(
     private readonly start: AttachStart,
@@ -55,44 +64,64 @@ export class Viewer {
     this.settled = live?.keyboard.order.last(start.clientId) ?? 0;
     if (start.viewport) live?.sizes.report(this, start.viewport);
     this.feed.restart(start.since);
-    recording.grown.listen(() => this.paused || this.changed.notify(), signal);
+    recording.grown.listen(() => this.grown(), signal);
     signal.addEventListener("abort", () => {
+      clearTimeout(this.confirming);
       live?.sizes.leave(this);
       this.fail(signal.reason);
     });
   }
 
   /** Acts on the viewer's requests until they end. A failure ends the frames. */
-  async listen(requests: AsyncIterator<Relayed>): Promise<void> {
+  async listen(requests: AsyncIterator<Relayed>, source: Express<Relayed>): Promise<void> {
+    source.express?.((relayed) => this.take(relayed));
     try {
       for (let next = await requests.next(); !next.done; next = await requests.next()) {
-        const { request, refusal } = next.value;
-        if (refusal) this.refuse(refusal);
-        else this.handle(request?.kind);
-        this.changed.notify();
+        this.take(next.value);
       }
     } catch (error) {
       this.fail(error);
     }
   }
 
-  async *frames(): AsyncGenerator<Frame> {
+  async *frames(offer: Take<Frame>): AsyncGenerator<Frame> {
     while (this.failure === undefined) {
+      const { held } = this;
+      this.held = undefined;
+      if (held) yield held;
       const open = !this.paused && this.hasRoom();
       const next = this.refusals.shift() ?? (open ? this.feed.next() : undefined);
-      const unconfirmedMs = this.settled > this.confirmed ? this.confirmBy - performance.now() : undefined;
       if (next) {
         const frame = next instanceof Promise ? await next : next;
         if (frame) yield this.stamp(frame);
       } else if (!this.paused && this.feed.finished) {
         return;
-      } else if (unconfirmedMs !== undefined && unconfirmedMs <= 0) {
+      } else if (this.overdue && this.settled > this.confirmed) {
         yield this.stamp({});
       } else {
-        await this.changed.next(undefined, unconfirmedMs ?? (open ? this.feed.retryMs : undefined));
+        this.offer = offer;
+        await this.changed.next(undefined, open ? this.feed.retryMs : undefined);
+        this.offer = undefined;
       }
     }
     throw this.failure;
+  }
+
+  private take({ request, refusal }: Relayed): true {
+    if (refusal) this.refuse(refusal);
+    else this.handle(request?.kind);
+    if (request?.kind.case !== "input" || this.refusals.length > 0) this.changed.notify();
+    return true;
+  }
+
+  /** A new event goes out in this tick if nothing is ahead of it. */
+  private grown(): void {
+    if (this.paused) return;
+    const frame = this.offer && this.hasRoom() ? this.feed.nextEcho() : undefined;
+    if (frame && this.offer?.(this.stamp(frame))) return;
+    this.held ??= frame;
+    this.offer = undefined;
+    this.changed.notify();
   }
 
   private fail(error: unknown): void {
@@ -153,7 +182,10 @@ export class Viewer {
   }
 
   private settle(sequence: number): void {
-    if (this.settled === this.confirmed) this.confirmBy = performance.now() + CONFIRM_MS;
+    if (this.settled === this.confirmed) {
+      this.overdue = false;
+      this.confirming.refresh();
+    }
     this.settled = Math.max(this.settled, sequence);
   }
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { connect } from "node:net";
-import { type Client, type ConnectError, createClient } from "@connectrpc/connect";
+import { type Client, type ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { WebSocket } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
@@ -14,7 +14,8 @@ import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
 
-export type Host = Client<typeof HostService>;
+/** The transport gives a call's stream as it is, which a client wraps in generators. */
+export type Host = Client<typeof HostService> & { readonly transport: Transport };
 
 /** A host answers in milliseconds even under a flood; one that is silent this long is suspended or hung. */
 const HANDSHAKE_MS: number = 10_000;
@@ -102,7 +103,8 @@ export class HostLink {
       return this.dial();
     });
     this.socket = socket;
-    const host = createClient(HostService, runTunnel(socket, createTunnelCaller, GONE));
+    const transport = runTunnel(socket, createTunnelCaller, GONE);
+    const host = { ...createClient(HostService, transport), transport };
     socket.on("close", () => {
       if (this.socket !== socket) return;
       this.connection = undefined;

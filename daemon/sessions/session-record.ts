@@ -52,6 +52,8 @@ export class SessionRecord {
   private actor: Actor<typeof sessionMachine>;
   /** What the actor threw on the event that it is being sent. */
   private fault: { readonly error: unknown } | undefined;
+  /** The actor's last snapshot that accepted input, which spares asking it at every key. */
+  private tookInput: object | undefined;
   private revision: bigint = -1n;
   private prompts: number | undefined;
   private branchTimer: NodeJS.Timeout | undefined;
@@ -111,11 +113,18 @@ export class SessionRecord {
     return this.actor.getSnapshot().status === "done";
   }
 
+  get takesInput(): boolean {
+    const snapshot = this.actor.getSnapshot();
+    if (snapshot !== this.tookInput && snapshot.can({ type: "session.input" })) this.tookInput = snapshot;
+    return snapshot === this.tookInput;
+  }
+
   /** Puts a request to the actor, and throws if its state refuses it. */
   request(event: SessionRequest): void {
-    const accepted = this.actor.getSnapshot().can(event);
+    const typing = event.type === "session.input";
+    const accepted = typing ? this.takesInput : this.actor.getSnapshot().can(event);
     // Accepted input changes nothing, and stays out of the mailbox.
-    if (!accepted || event.type !== "session.input") this.send(event);
+    if (!accepted || !typing) this.send(event);
     if (accepted) return;
     const { id, state, replacedBy } = this.session;
     if (this.removed) throw refusal(ErrorReason.SESSION_NOT_FOUND, `session ${id} was removed`);

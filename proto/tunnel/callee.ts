@@ -17,6 +17,7 @@ import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
 import { methodPath } from "./caller.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
+import { decodeShort } from "./shorthand.js";
 
 /** What a handler knows of its call. The signal is aborted when the call ends, in whichever way. */
 export type Call = Pick<HandlerContext, "signal" | "values">;
@@ -99,6 +100,11 @@ export function createTunnelCallee(send: SendBytes, options: CalleeOptions): Tun
   return {
     receive(bytes: Uint8Array): void {
       if (closed) return;
+      const short = decodeShort(bytes);
+      if (short) {
+        calls.get(short.call)?.pipe.receiveMessage(short);
+        return;
+      }
       const frame = fromBinary(FrameSchema, bytes);
       if (frame.call === 0) throw new Error("the frame names no call");
       if (frame.method) open(frame);

@@ -16,6 +16,7 @@ import {
 import { errorMessage, refusal } from "../errors.js";
 import { type Failure, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
+import { decodeShort } from "./shorthand.js";
 
 /** The calling end of a tunnel: a Connect transport. Calls carry no headers. */
 export interface TunnelCaller extends TunnelEnd, Transport {}
@@ -101,6 +102,11 @@ export function createTunnelCaller(send: SendBytes, onBusy?: (busy: boolean) => 
     },
 
     receive(bytes: Uint8Array): void {
+      const short = decodeShort(bytes);
+      if (short) {
+        calls.get(short.call)?.pipe.receiveMessage(short);
+        return;
+      }
       const frame = fromBinary(FrameSchema, bytes);
       const call = calls.get(frame.call);
       call?.pipe.receive(frame, frame.failure && toError(frame.failure));

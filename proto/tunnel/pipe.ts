@@ -8,9 +8,11 @@ import {
 } from "@bufbuild/protobuf";
 import { Channel } from "../channel.js";
 import { errorMessage, refusal } from "../errors.js";
+import type { Express } from "../express.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
 import { KIB } from "../limits.js";
+import { encodeShort, SHORTHANDS, type Short } from "./shorthand.js";
 
 /** The path of the page's WebSocket, and its subprotocol. A second subprotocol carries the token. */
 export const TUNNEL_PATH: string = "/tunnel";
@@ -35,7 +37,7 @@ export interface TunnelEnd {
 
 /** One end of one call: messages in and out, each direction under its own window. */
 export class Pipe<In extends DescMessage, Out extends DescMessage> {
-  private readonly inbox: Channel<Uint8Array> = new Channel((bytes) => this.consume(bytes));
+  private readonly inbox: Channel<Uint8Array | Short> = new Channel((message) => this.consume(message));
   private sendWindow: number = WINDOW_BYTES;
   private receiveWindow: number = WINDOW_BYTES;
   private consumed: number = 0;
@@ -56,31 +58,26 @@ export class Pipe<In extends DescMessage, Out extends DescMessage> {
     frame.call = this.call;
     if (value !== undefined) {
       frame.message = toBinary(this.outgoing, create(this.outgoing, value));
-      this.sendWindow -= frame.message.length + MESSAGE_OVERHEAD_BYTES;
+      this.sendWindow -= weigh(frame.message);
     }
     this.sendBytes(toBinary(FrameSchema, frame));
   }
 
   /** Sends each value as the window allows, and takes no further one until there is room. */
-  async sendAll(values: AsyncIterable<MessageInitShape<Out>>): Promise<void> {
+  async sendAll(values: Express<MessageInitShape<Out>>): Promise<void> {
+    values.express?.((value) => this.sendWindow > 0 && this.sendShort(value));
     for await (const value of values) {
-      this.send({}, value);
-      while (this.open && this.sendWindow <= 0) {
-        await new Promise<void>((resolve) => {
-          this.onRoom = resolve;
-        });
-      }
+      // What went ahead of it, unasked, may have used the window up.
+      while (this.full) await this.room();
+      if (!this.sendShort(value)) this.send({}, value);
+      while (this.full) await this.room();
       if (!this.open) return;
     }
   }
 
   /** Takes a frame from the peer. `error` is how the messages end, if this frame ends them. */
   receive(frame: Frame, error?: Error): void {
-    if (frame.message) {
-      if (this.receiveWindow <= 0) throw new Error(`call ${this.call} overran its window`);
-      this.receiveWindow -= frame.message.length + MESSAGE_OVERHEAD_BYTES;
-      this.inbox.push(frame.message);
-    }
+    if (frame.message) this.receiveMessage(frame.message);
     if (frame.credit > 0) {
       this.sendWindow = Math.min(WINDOW_BYTES, this.sendWindow + frame.credit);
       this.onRoom?.();
@@ -88,8 +85,16 @@ export class Pipe<In extends DescMessage, Out extends DescMessage> {
     if (frame.end) this.inbox.end(error);
   }
 
+  receiveMessage(message: Uint8Array | Short): void {
+    if (this.receiveWindow <= 0) throw new Error(`call ${this.call} overran its window`);
+    this.receiveWindow -= weigh(message);
+    this.inbox.push(message);
+  }
+
   /** The peer's messages. */
-  readonly messages: AsyncIterable<MessageShape<In>> = {
+  readonly messages: Express<MessageShape<In>> = {
+    express: (take) =>
+      this.inbox.express((message) => !(message instanceof Uint8Array) && take(this.decode(message))),
     [Symbol.asyncIterator]: () => ({
       next: async (): Promise<IteratorResult<MessageShape<In>>> => {
         const taken = await this.inbox.next();
@@ -112,19 +117,46 @@ export class Pipe<In extends DescMessage, Out extends DescMessage> {
     this.onRoom?.();
   }
 
-  private decode(bytes: Uint8Array): MessageShape<In> {
+  private get full(): boolean {
+    return this.open && this.sendWindow <= 0;
+  }
+
+  private room(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onRoom = resolve;
+    });
+  }
+
+  /** Returns whether the message has a short form. */
+  private sendShort(value: MessageInitShape<Out>): boolean {
+    const short = this.open ? SHORTHANDS[this.outgoing.typeName]?.shorten(value) : undefined;
+    if (!short) return false;
+    this.sendWindow -= weigh(short);
+    this.sendBytes(encodeShort(this.call, short));
+    return true;
+  }
+
+  private decode(message: Uint8Array | Short): MessageShape<In> {
     try {
-      return fromBinary(this.incoming, bytes);
+      if (message instanceof Uint8Array) return fromBinary(this.incoming, message);
+      const shorthand = SHORTHANDS[this.incoming.typeName];
+      if (!shorthand) throw new Error("it has no short form");
+      return shorthand.expand(message) as MessageShape<In>;
     } catch (error) {
       throw refusal(ErrorReason.INVALID_REQUEST, `malformed ${this.incoming.name}: ${errorMessage(error)}`);
     }
   }
 
-  private consume(bytes: Uint8Array): void {
-    this.consumed += bytes.length + MESSAGE_OVERHEAD_BYTES;
+  private consume(message: Uint8Array | Short): void {
+    this.consumed += weigh(message);
     if (this.consumed < WINDOW_BYTES / 2) return;
     this.receiveWindow += this.consumed;
     this.send({ credit: this.consumed });
     this.consumed = 0;
   }
+}
+
+/** What a message takes of its call's window. */
+function weigh(message: Uint8Array | Short): number {
+  return (message instanceof Uint8Array ? message : message.bytes).length + MESSAGE_OVERHEAD_BYTES;
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request } from "node:http";
 import type { AddressInfo } from "node:net";
-import { fromBinary } from "@bufbuild/protobuf";
+import { type DescMessage, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { WebSocket, WebSocketServer } from "ws";
 import { FrameSchema } from "../../proto/gen/troupe/tunnel/v1/tunnel_pb.js";
 import {
@@ -10,6 +10,7 @@ import {
   type AttachResponse,
   AttachResponseSchema,
 } from "../../proto/gen/troupe/v1/attach_pb.js";
+import { decodeShort, SHORTHANDS } from "../../proto/tunnel/shorthand.js";
 import type { Troupe } from "./troupe.js";
 
 /** Stands between pages and a daemon, as a proxy would, and lets a test watch, stall or cut the link. */
@@ -96,7 +97,7 @@ export class Relay {
     );
     const attaches = new Set<number>();
     page.on("message", async (bytes: Buffer) => {
-      const { call, method, message } = fromBinary(FrameSchema, bytes);
+      const { call, method, message } = frameOf(bytes, AttachRequestSchema);
       this.sent.push(bytes);
       if (method) this.calls.push(method);
       if (method.endsWith("/Attach")) attaches.add(call);
@@ -105,7 +106,7 @@ export class Relay {
       if (await opened) daemon.send(bytes);
     });
     daemon.on("message", (bytes: Buffer) => {
-      const { call, message } = fromBinary(FrameSchema, bytes);
+      const { call, message } = frameOf(bytes, AttachResponseSchema);
       const response = message && attaches.has(call) ? fromBinary(AttachResponseSchema, message) : undefined;
       if (response) this.attachResponses.push(response.kind);
       if (this.stallAt?.(response)) this.stalled ??= [];
@@ -122,4 +123,15 @@ export class Relay {
       });
     }
   }
+}
+
+/** A frame as protobuf has it, also if it was sent in its short form. */
+function frameOf(bytes: Buffer, schema: DescMessage) {
+  const short = decodeShort(bytes);
+  if (!short) return fromBinary(FrameSchema, bytes);
+  return {
+    call: short.call,
+    method: "",
+    message: toBinary(schema, SHORTHANDS[schema.typeName]!.expand(short) as never),
+  };
 }

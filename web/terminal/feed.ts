@@ -1,8 +1,9 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import { Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import type { AnyEmulator } from "../../daemon/terminal/emulator.js";
 import { createReplica, type Replica } from "../../daemon/terminal/replica.js";
 import { Channel } from "../../proto/channel.js";
+import type { Express } from "../../proto/express.js";
 import {
   type AttachRequestSchema,
   type AttachResponse,
@@ -136,7 +137,20 @@ export class Feed {
     this.requests = requests;
     let opened = false;
     try {
-      for await (const response of createClient(SessionService, transport).attach(requests, { signal })) {
+      // Through the transport itself, whose stream can hand an echo over in the tick in which it comes.
+      const call = await transport.stream(
+        SessionService.method.attach,
+        signal,
+        undefined,
+        undefined,
+        requests,
+      );
+      const responses: Express<AttachResponse> = call.message;
+      responses.express?.((response) => {
+        if (opened) this.receive(response, requests);
+        return opened;
+      });
+      for await (const response of responses) {
         if (signal.aborted) return;
         this.receive(response, requests);
         if (opened) continue;

@@ -61,6 +61,11 @@ export class Journal {
     return this.segments[0]?.start ?? 0;
   }
 
+  /** The entry that was appended last. */
+  get last(): Entry | undefined {
+    return this.recent.at(-1);
+  }
+
   /** The size of its segments. */
   get bytes(): number {
     return this.segments.reduce((sum, segment) => sum + segment.bytes, 0);

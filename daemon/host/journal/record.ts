@@ -5,7 +5,7 @@
 // The payload of type 0 is output, and that of type 1 a troupe.v1.Event with only its kind set.
 import { crc32 } from "node:zlib";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { eventOf } from "../../../proto/events.js";
 import { type Event, EventSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../../proto/limits.js";
 
@@ -34,9 +34,7 @@ export function entryAt(offset: number, time: number, kind: Event["kind"]): Entr
 }
 
 export function toEvent({ offset, next, time, kind }: Entry): Event {
-  const event = create(EventSchema, { offset: BigInt(offset), nextOffset: BigInt(next), kind });
-  if (time > 0) event.time = timestampFromMs(time);
-  return event;
+  return eventOf(offset, next, time, kind);
 }
 
 /** A record's header and payload. */
