@@ -61,11 +61,14 @@ function watchPointer({ terminal, element }: Renderer, tab: GestureListener, sig
   let shiftPress: MouseEvent | undefined;
   let synthetic = false;
   let down = false;
+  /** Input goes ahead of timers, so the next press must call this off. */
+  let lateRelease: number | undefined;
 
   const press = (event: MouseEvent): void => {
     const target = event.target as Element;
     const primary = event.button === 0 && !(IS_MAC && event.ctrlKey);
     if (synthetic || !primary || !target.closest(".xterm") || target.closest(".scrollbar")) return;
+    clearTimeout(lateRelease);
     down = true;
     tab.offer({ type: "pointer.pressed" });
     if (event.shiftKey && terminal.modes.mouseTrackingMode === "none") shiftPress = event;
@@ -99,7 +102,10 @@ function watchPointer({ terminal, element }: Renderer, tab: GestureListener, sig
   // On the window, these come after xterm.js's own listeners. It swallows a release that it reports
   // to the program, and such a gesture selects nothing.
   addEventListener("mouseup", release, { signal });
-  addEventListener("mouseup", () => down && setTimeout(release), { capture: true, signal });
+  const releaseSoon = (): void => {
+    if (down) lateRelease = setTimeout(release);
+  };
+  addEventListener("mouseup", releaseSoon, { capture: true, signal });
   addEventListener("blur", release, { signal });
   terminal.onSelectionChange(() => tab.selected(terminal.getSelection()));
 }
