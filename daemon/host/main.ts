@@ -1,13 +1,14 @@
 // The host: `node host.js STATE SOCKET`. It owns the terminals, so that they outlive
 // the daemon, and exits once it has neither a live session nor a daemon.
-import { createServer, type Server } from "node:net";
+import { createServer, type Server } from "node:http";
 import { join } from "node:path";
 import { Code, ConnectError, createContextValues } from "@connectrpc/connect";
+import { WebSocketServer } from "ws";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { type CalleeOptions, createTunnelCallee, routesOf } from "../../proto/tunnel/callee.js";
+import { runTunnel } from "../../proto/tunnel/socket.js";
 import { compileEarly } from "../compile-early.js";
 import { explain } from "../explain.js";
-import { runHostTunnel } from "../host-socket.js";
 import { type LogFile, openLog } from "../log.js";
 import { hostHandlers } from "./service.js";
 import { HostSessions } from "./sessions.js";
@@ -21,7 +22,7 @@ compileEarly();
 const { log, close: closeLog }: LogFile = openLog(state, "host");
 const sessions: HostSessions = new HostSessions(join(state, "sessions"), log);
 const server: Server = createServer();
-let daemons: number = 0;
+const sockets: WebSocketServer = new WebSocketServer({ server, maxPayload: 0 });
 const callee: CalleeOptions = {
   routes: routesOf(HostService, hostHandlers(sessions, quit)),
   values: createContextValues(),
@@ -37,22 +38,18 @@ function quit(): void {
 }
 
 function quitIfUnneeded(): void {
-  if (daemons === 0 && sessions.allLive().length === 0) quit();
+  if (sockets.clients.size === 0 && sessions.allLive().length === 0) quit();
 }
 
-server.on("connection", (link) => {
-  daemons++;
-  runHostTunnel(
+sockets.on("connection", (link) => {
+  runTunnel(
     link,
     (send) => createTunnelCallee(send, callee),
     new ConnectError("the daemon has gone", Code.Canceled),
   );
-  link.on("close", () => {
-    daemons--;
-    quitIfUnneeded();
-  });
+  link.on("close", quitIfUnneeded);
 });
-server.on("error", (err) => {
+sockets.on("error", (err) => {
   log.error({ err }, "the host cannot listen");
   if (!server.listening) void closeLog().then(() => process.exit(1));
 });

@@ -1,21 +1,24 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
-import { connect, type Socket } from "node:net";
+import { connect } from "node:net";
 import { type Client, type ConnectError, createClient, type Transport } from "@connectrpc/connect";
+import { WebSocket } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
 import { createTunnelCaller } from "../../proto/tunnel/caller.js";
+import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
-import { runHostTunnel } from "../host-socket.js";
 import type { Log } from "../log.js";
 
 /** The transport gives a call's stream as it is, which a client wraps in generators. */
 export type Host = Client<typeof HostService> & { readonly transport: Transport };
 
+/** A host answers in milliseconds even under a flood; one that is silent this long is suspended or hung. */
+const HANDSHAKE_MS: number = 10_000;
 const GONE: ConnectError = refusal(
   ErrorReason.HOST_UNAVAILABLE,
   "the process that owns the terminals has gone",
@@ -30,7 +33,7 @@ export class HostLink {
   /** The fingerprint of the host that this daemon would start. */
   readonly build: string;
   private connection: Promise<Host> | undefined;
-  private socket: Socket | undefined;
+  private socket: WebSocket | undefined;
   private child: number | undefined;
   private closed: boolean = false;
 
@@ -59,15 +62,15 @@ export class HostLink {
   async quit(): Promise<void> {
     const host = await this.host();
     this.closed = true;
-    const gone = closing(this.socket as Socket);
+    const gone = once(this.socket as WebSocket, "close");
     // The host may exit before its answer is read.
     await Promise.all([host.quit({}).catch(() => {}), gone]);
   }
 
   /** Ends the host and starts another, for which callers wait. Only for a host with no live session. */
   replace(): void {
-    const [old, socket] = [this.connection, this.socket as Socket];
-    const gone = closing(socket);
+    const [old, socket] = [this.connection, this.socket as WebSocket];
+    const gone = once(socket, "close");
     this.socket = undefined;
     this.connection = this.guarded(
       Promise.all([old?.then((host) => host.quit({}).catch(() => {})), gone]).then(() => this.connect()),
@@ -78,7 +81,7 @@ export class HostLink {
   async close(): Promise<void> {
     this.closed = true;
     await this.connection?.catch(() => {});
-    this.socket?.destroy();
+    this.socket?.terminate();
   }
 
   /** After a failure, the next caller tries again. */
@@ -95,12 +98,12 @@ export class HostLink {
 
   private async connect(): Promise<Host> {
     const socket = await this.dial().catch(async (error: NodeJS.ErrnoException) => {
-      if (!["ENOENT", "ECONNREFUSED"].includes(error.code ?? "")) throw error;
+      if (!["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"].includes(error.code ?? "")) throw error;
       await this.startHost();
       return this.dial();
     });
     this.socket = socket;
-    const transport = runHostTunnel(socket, createTunnelCaller, GONE);
+    const transport = runTunnel(socket, createTunnelCaller, GONE);
     const host = { ...createClient(HostService, transport), transport };
     socket.on("close", () => {
       if (this.socket !== socket) return;
@@ -111,9 +114,16 @@ export class HostLink {
     return host;
   }
 
-  private async dial(): Promise<Socket> {
-    const socket = connect(this.home.hostSocket);
-    await once(socket, "connect");
+  private async dial(): Promise<WebSocket> {
+    const socket = new WebSocket("ws://host", {
+      createConnection: () => connect(this.home.hostSocket),
+      handshakeTimeout: HANDSHAKE_MS,
+      perMessageDeflate: false,
+      maxPayload: 0,
+      // No proxy lies on a private socket, so there is nothing to mask against.
+      generateMask: (mask) => void mask.fill(0),
+    });
+    await once(socket, "open");
     return socket;
   }
 
@@ -138,9 +148,4 @@ export class HostLink {
     });
     chmodSync(hostSocket, 0o600);
   }
-}
-
-/** Unlike `once`, it does not reject on the error with which a socket may close. */
-function closing(socket: Socket): Promise<unknown> {
-  return new Promise((resolve) => socket.once("close", resolve));
 }

@@ -9,7 +9,6 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { AccessService, CommandService, LedgerService, SessionService } from "../../clients/sdk/index.js";
-import { runHostTunnel } from "../../daemon/host-socket.js";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ReplayService } from "../../proto/gen/troupe/page/v1/replay_pb.js";
 import { TabService } from "../../proto/gen/troupe/page/v1/tab_pb.js";
@@ -32,22 +31,11 @@ beforeAll(async () => {
 afterAll(() => t.close());
 
 async function dial(which: "socket" | "hostSocket") {
-  const socket = connect(findHome(t.env)[which]);
-  const broken = new ConnectError("closed", Code.Unavailable);
-  if (which === "hostSocket") {
-    let send!: (bytes: Uint8Array<ArrayBuffer>) => void;
-    const framed = (each: typeof send) => {
-      send = each;
-      return createTunnelCaller(each);
-    };
-    const caller = runHostTunnel(socket, framed, broken);
-    const closed = new Promise((resolve) => socket.once("close", resolve));
-    return { link: { send, close: () => socket.end() }, closed, caller };
-  }
-  const link = new WebSocket(`ws://localhost${TUNNEL_PATH}`, { createConnection: () => socket });
+  const link = new WebSocket(`ws://localhost${TUNNEL_PATH}`, {
+    createConnection: () => connect(findHome(t.env)[which]),
+  });
   await once(link, "open");
-  const closed = new Promise((resolve) => link.once("close", resolve));
-  return { link, closed, caller: runTunnel(link, createTunnelCaller, broken) };
+  return { link, caller: runTunnel(link, createTunnelCaller, new ConnectError("closed", Code.Unavailable)) };
 }
 
 /** Makes odd calls on a new session, cancels those that outlast `settle`, and returns the errors with their requests. */
@@ -117,10 +105,10 @@ test("the host outlives requests that no daemon would send", async () => {
 
 test.each(["socket", "hostSocket"] as const)("any bytes on the %s end at most that link", async (which) => {
   for (const frames of fc.sample(fc.array(fc.uint8Array()), { seed: 2, numRuns: 50 })) {
-    const { link, closed } = await dial(which);
+    const { link } = await dial(which);
     for (const frame of frames) link.send(frame);
     link.close();
-    await closed;
+    await once(link, "close");
   }
   await expectUnharmed(which);
 });
