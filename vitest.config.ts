@@ -7,6 +7,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
-    maxWorkers: 2,
+    // Each file runs a daemon, a host and often Chromium, which want two cores between them.
+    maxWorkers: "50%",
   },
 });

@@ -113,8 +113,9 @@ export class LedgerStore {
 
   /** Newest first; or, after a revision, in the order of their changes. Ids in the filter are whole. */
   select(filter: RecordFilter, { beforeId, afterRevision, limit }: Page): Row[] {
-    // Few records fail or are of a rare kind, and reading those is quicker than walking a common word's.
-    const few = (filter.failed || filter.kind > RecordKind.COMMAND) && /^[ -~]*$/.test(filter.text);
+    // Few records are of one session, fail or are of a rare kind, and reading those is quicker than walking a common word's.
+    const few =
+      (filter.sessionId || filter.failed || filter.kind > RecordKind.COMMAND) && /^[ -~]*$/.test(filter.text);
     const matched = [...filter.text].length >= MIN_INDEXED_CHARS && !few;
     const indexed = matched && afterRevision === undefined;
     const match = "records_text MATCH ?";
