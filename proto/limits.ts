@@ -1,4 +1,4 @@
-// The limits that clients and the daemon must agree on. docs/limits.md lists them for users.
+// The limits that clients and the daemon must agree on. docs/configuration.md lists them for users.
 
 export const KIB: number = 1024;
 export const MIB: number = 1024 * KIB;

@@ -1,4 +1,4 @@
-// The recipes of docs/remote.md, with real servers on loopback.
+// The recipes of docs/access.md, with real servers on loopback.
 import { execFileSync } from "node:child_process";
 import { chownSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";

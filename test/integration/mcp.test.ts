@@ -31,7 +31,7 @@ async function another(options: Parameters<typeof connectMcp>[1], user = t) {
 }
 
 test("the tools are those of the manual, marked as it says, and each that acts takes a reason", () => {
-  const manual = readFileSync(join(CHECKOUT, "docs/mcp.md"), "utf8");
+  const manual = readFileSync(join(CHECKOUT, "docs/api.md"), "utf8");
   const listed = [...manual.matchAll(/^\| `(\w+)` \| (read-only|additive|destructive) \|/gm)];
   expect(
     mcp.tools.map(({ name, annotations }) => [

@@ -58,7 +58,7 @@ test("they need a token that sees everything", async () => {
 
 test("the manual lists exactly those that there are", async () => {
   const served = [...(await scrape()).matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name);
-  const listed = readFileSync(join(CHECKOUT, "docs/remote.md"), "utf8").match(/(?<=`)(troupe|process)_\w+/g)!;
+  const listed = readFileSync(join(CHECKOUT, "docs/access.md"), "utf8").match(/(?<=`)(troupe|process)_\w+/g)!;
   expect(served.sort()).toEqual([...listed].sort());
 });
 

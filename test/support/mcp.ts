@@ -4,7 +4,7 @@ import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.j
 import { expect } from "vitest";
 import { CLI, type Troupe } from "./troupe.js";
 
-/** What docs/mcp.md promises of every result. */
+/** What docs/api.md promises of every result. */
 const MAX_RESULT_BYTES = 40_000;
 
 /** The official client, on a `troupe mcp` of its own. It checks each result against the tool's schema. */

@@ -41,9 +41,9 @@ export async function startServer(port: number, [file, ...args]: string[], optio
   return { stop };
 }
 
-/** The code block of docs/remote.md that holds `marker`, with each key of `changes` replaced. */
+/** The code block of docs/access.md that holds `marker`, with each key of `changes` replaced. */
 export function recipe(marker: string, changes: Record<string, string | number>) {
-  const blocks = readFileSync(join(CHECKOUT, "docs/remote.md"), "utf8").matchAll(/^```\w+\n(.*?)^```$/gms);
+  const blocks = readFileSync(join(CHECKOUT, "docs/access.md"), "utf8").matchAll(/^```\w+\n(.*?)^```$/gms);
   let text = [...blocks].find(([, code]) => code!.includes(marker))![1]!;
   for (const [from, to] of Object.entries(changes)) {
     expect(text).toContain(from);

@@ -12,7 +12,7 @@ import { chartMarkdown } from "../support/mermaid.js";
 const INTRODUCTION = `# Statecharts
 
 These diagrams are generated from the machines in \`daemon/actors/\`. After changing one, run
-\`npx vitest run test/unit/statecharts.test.ts --update\`. The [inspector](inspector.md) draws the same charts live.
+\`npx vitest run test/unit/statecharts.test.ts --update\`. The [inspector](web.md#the-inspector) draws the same charts live.
 
 A label reads \`event [guard] / actions\`. An arrow from "(any)" leaves whichever state beside it is active.
 Each table lists what its diagram leaves out: actions, explanations, and events that change no state.
