@@ -1,7 +1,16 @@
 import type { Event } from "./gen/troupe/v1/event_pb.js";
 
-/** An event at a Unix time in milliseconds, or at none if that is 0. Every echo makes one, so it spares `create`. */
-export function eventOf(offset: number, next: number, time: number, kind: Event["kind"]): Event {
+/** An event in the form that is cheap to keep and compare. */
+export interface Entry {
+  readonly offset: number;
+  readonly next: number;
+  /** Unix time in milliseconds. Zero on a gap. */
+  readonly time: number;
+  readonly kind: Event["kind"];
+}
+
+/** Every echo makes one, so it spares `create`. */
+export function eventOf({ offset, next, time, kind }: Entry): Event {
   const event: Event = {
     $typeName: "troupe.v1.Event",
     offset: BigInt(offset),

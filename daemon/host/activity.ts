@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { eventOf } from "../../proto/events.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
 import { Journal } from "./journal/journal.js";
-import { type Entry, toEvent } from "./journal/record.js";
+import type { Entry } from "./journal/record.js";
 
 /** What the daemon has read is dropped past this size. What it has not is kept whatever the size. */
 const LIMIT_BYTES: number = 8 * MIB;
@@ -48,7 +49,7 @@ export class Activity {
     let offset = since;
     while (offset < this.end && events.length < MAX_EVENTS) {
       const entries = this.journal.read(offset, 0).slice(0, 2 * MAX_EVENTS);
-      events.push(...entries.filter(({ kind }) => kind.case !== "gap").map(toEvent));
+      events.push(...entries.filter(({ kind }) => kind.case !== "gap").map(eventOf));
       offset = entries.at(-1)?.next ?? (await setImmediate(offset));
     }
     return { events, nextOffset: BigInt(offset), more: offset < this.end };

@@ -1,11 +1,12 @@
 import { type Duration, durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import { eventOf } from "../../proto/events.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import type { RunCommandRequest } from "../../proto/gen/troupe/v1/command_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
-import { type Entry, toEvent } from "./journal/record.js";
+import type { Entry } from "./journal/record.js";
 import type { Recording } from "./recording.js";
 import type { HostSessions } from "./sessions.js";
 
@@ -30,11 +31,11 @@ export function commandHandlers(sessions: HostSessions): CommandHandlers {
       if (first && (kind.case !== "mark" || kind.value.kind !== MarkKind.OUTPUT)) throw missing();
       const ending = kind.case === "gap" ? endings?.get(offset) : undefined;
       if (ending && ending.offset < entry.next) {
-        yield { event: toEvent({ ...entry, next: ending.offset }) };
-        yield { event: toEvent(ending) };
+        yield { event: eventOf({ ...entry, next: ending.offset }) };
+        yield { event: eventOf(ending) };
         return;
       }
-      yield { event: toEvent(entry) };
+      yield { event: eventOf(entry) };
       if (!first && kind.case === "mark") return;
     }
   }

@@ -1,11 +1,12 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
+import { eventOf } from "../../proto/events.js";
 import type { AttachResponseSchema } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { MIB } from "../../proto/limits.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { createQueryFilter, type QueryFilter } from "../terminal/query-filter.js";
 import { repaint } from "../terminal/repaint.js";
 import { captureState } from "../terminal/snapshot.js";
-import { type Entry, toEvent } from "./journal/record.js";
+import type { Entry } from "./journal/record.js";
 import { capture, type Recording } from "./recording.js";
 
 /** A viewer further behind than this gets a snapshot, which is quicker to send and to draw. */
@@ -93,7 +94,7 @@ export class Feed {
     if (!echo || this.filter || this.entries.length > 0 || this.recording.screen.meter.flooding)
       return undefined;
     this.position = entry.next;
-    return { kind: { case: "event", value: toEvent(entry) }, replay: entry.offset < this.liveFrom };
+    return { kind: { case: "event", value: eventOf(entry) }, replay: entry.offset < this.liveFrom };
   }
 
   private calmSince(time: number): boolean {
@@ -117,7 +118,7 @@ export class Feed {
       return this.snapshot(true);
     }
     this.position = entry.next;
-    const event = toEvent(entry);
+    const event = eventOf(entry);
     if (this.filter && kind.case === "output")
       event.kind = { case: "output", value: this.filter.push(kind.value) };
     return { kind: { case: "event", value: event }, replay: entry.offset < this.liveFrom };

@@ -63,7 +63,7 @@ export class Playback {
       for (const [index, step] of steps.entries()) {
         if (!(step instanceof Uint8Array)) yield* this.apply(step);
         else if (run.push(step) && !(steps[index + 1] instanceof Uint8Array)) {
-          yield* writeBacklog(emulator, joined(run));
+          yield* writeBacklog(emulator, Buffer.concat(run));
           run = [];
         }
       }
@@ -94,8 +94,4 @@ export class Playback {
     else if (kind.case === "mark") this.emulator.mark(kind.value.kind, next);
     yield;
   }
-}
-
-export function joined(chunks: Uint8Array[]): Uint8Array {
-  return chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks);
 }

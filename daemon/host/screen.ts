@@ -11,7 +11,7 @@ import {
 import { FloodMeter } from "./flood-meter.js";
 import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
 import type { Entry } from "./journal/record.js";
-import { joined, Playback } from "./playback.js";
+import { Playback } from "./playback.js";
 import { takeTurns } from "./turns.js";
 
 /** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
@@ -184,7 +184,7 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        yield* run.length > 0 ? this.playback.output(joined(run)) : this.playback.event(task);
+        yield* run.length > 0 ? this.playback.output(Buffer.concat(run)) : this.playback.event(task);
       } catch (error) {
         this.listener.failed(error);
       }

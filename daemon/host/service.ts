@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import { eventOf } from "../../proto/events.js";
 import { expressly } from "../../proto/express.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import type { PromptRequest } from "../../proto/gen/troupe/v1/agent_service_pb.js";
@@ -14,7 +15,6 @@ import { fingerprint } from "../fingerprint.js";
 import { commandHandlers } from "./command-handlers.js";
 import type { Frame } from "./feed.js";
 import { readCheckpoint } from "./journal/checkpoint.js";
-import { toEvent } from "./journal/record.js";
 import type { LiveSession } from "./live-session.js";
 import { prompt } from "./prompt-call.js";
 import { screenText } from "./read-screen.js";
@@ -113,7 +113,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
       const recording = await sessions.open(sessionId, signal);
       const until = recordedOnly ? recording.journal.end : undefined;
       for await (const entry of recording.follow(Number(since), until, signal))
-        yield { event: toEvent(entry) };
+        yield { event: eventOf(entry) };
     },
 
     attach: (requests, { signal }) =>

@@ -10,6 +10,7 @@ import { type Colors, colorCommand, installColors } from "./colors.js";
 import { type ControlStrings, installControlStrings } from "./control-strings.js";
 import { installCorrections } from "./corrections.js";
 import { finish } from "./finish.js";
+import { joinBytes } from "./join-bytes.js";
 import { installLinks } from "./links.js";
 import { PromptFollower } from "./prompt.js";
 import { installQueries } from "./queries.js";
@@ -163,7 +164,8 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
       parsing = true;
       try {
         for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
-          const slice = prepend(parts.partial, bytes.subarray(start, start + SLICE_BYTES));
+          const next = bytes.subarray(start, start + SLICE_BYTES);
+          const slice = parts.partial.length > 0 ? joinBytes([parts.partial, next]) : next;
           const whole = wholeCharacters(slice);
           parts.partial = whole === slice.length ? NO_BYTES : Uint8Array.from(slice.subarray(whole));
           handler.parse(whole === slice.length ? slice : slice.subarray(0, whole));
@@ -214,14 +216,6 @@ function clipboardText(payload: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function prepend(head: Uint8Array, bytes: Uint8Array): Uint8Array {
-  if (head.length === 0) return bytes;
-  const joined = new Uint8Array(head.length + bytes.length);
-  joined.set(head);
-  joined.set(bytes, head.length);
-  return joined;
 }
 
 /** The length of the bytes without a last character that is not complete. */

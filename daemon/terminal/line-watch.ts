@@ -1,4 +1,4 @@
-// Decides, from who reads a line, what a clear command erases and what the last command is.
+// Decides, from who reads a line, what a clear command erases and which typed line may be kept.
 import type { AgentInput } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ClearScope, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { CLEAR_COMMANDS, InputTracker } from "./input-tracker.js";
@@ -22,8 +22,6 @@ export interface LineWatch {
   mark(mark: Mark): ClearScope;
   /** Takes a client's input, just before it is written. */
   input(data: Uint8Array, screen: { alternate: boolean }): WatchedEnter[];
-  /** The last command that the shell reported, cut to MAX_LAST_COMMAND_LENGTH. */
-  readonly lastCommand: string;
 }
 
 /** In UTF-16 units. It travels in every status and list; the journal's mark has the whole line. */
@@ -39,7 +37,7 @@ export function createLineWatch(options: {
   if (options.agent)
     return watchAgent(options.agent.clear, options.tracker ?? new InputTracker({ agent: true }));
   if (options.integrated) return watchShell();
-  return { mark: () => ClearScope.UNSPECIFIED, input: () => [], lastCommand: "" };
+  return { mark: () => ClearScope.UNSPECIFIED, input: () => [] };
 }
 
 /** A command as it is kept for the last command. */
@@ -54,7 +52,6 @@ function watchShell(): LineWatch {
   let state: "prompt" | "busy" | "cleared" = "busy";
   /** Whether the prompt may hold text that the tracker did not see typed there. */
   let typedAhead = false;
-  let lastCommand = "";
 
   return {
     mark({ kind, command }: Mark): ClearScope {
@@ -63,12 +60,10 @@ function watchShell(): LineWatch {
         tracker.reset();
       }
       if (kind !== MarkKind.OUTPUT) return ClearScope.UNSPECIFIED;
-      const line = command.trim();
-      const clears = state !== "cleared" && CLEAR_COMMANDS.has(line);
+      const clears = state !== "cleared" && CLEAR_COMMANDS.has(command.trim());
       // A key other than Enter ran the line, and such keys can fill the next one.
       if (state === "prompt") typedAhead = true;
       state = "busy";
-      if (line) lastCommand = shorten(line);
       return clears ? ClearScope.ALL : ClearScope.UNSPECIFIED;
     },
 
@@ -86,10 +81,6 @@ function watchShell(): LineWatch {
       state = clears ? "cleared" : "busy";
       typedAhead = line.at < data.length - 1;
       return clears ? [{ at: line.at, clear: ClearScope.ALL }] : [];
-    },
-
-    get lastCommand(): string {
-      return lastCommand;
     },
   };
 }
@@ -109,7 +100,6 @@ function watchAgent(policy: ClearScope, tracker: InputTracker): LineWatch {
           typed: command,
         }));
     },
-    lastCommand: "",
   };
 }
 

@@ -5,6 +5,7 @@
 // payloads need no escaping, which a shell could not do without forking.
 import type { Mark } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
+import { joinBytes } from "./join-bytes.js";
 import { type Answer, createMarkReports } from "./mark-reports.js";
 
 export type Piece = Uint8Array | Mark | Answer;
@@ -24,16 +25,6 @@ const BEL: number = 0x07;
 /** Unlike ESC, this byte is all but absent from real output, so one memchr passes over a whole chunk. */
 const ANCHOR: number = 0x1f;
 const NOTHING: Uint8Array = new Uint8Array(0);
-
-function concat(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
-}
 
 /** Chunks may be cut anywhere. Node's Buffers are searched fastest, but any Uint8Array will do. */
 export function createMarkScanner(secret: string): MarkScanner {
@@ -65,7 +56,7 @@ export function createMarkScanner(secret: string): MarkScanner {
 
   /** Ctrl+C discards a terminal's pending output, which can take the end off a report. */
   function abandon(found: Piece[]): void {
-    if (open?.size) found.push(concat(open.parts));
+    if (open?.size) found.push(joinBytes(open.parts));
     open = undefined;
   }
 
@@ -82,7 +73,7 @@ export function createMarkScanner(secret: string): MarkScanner {
 
   return {
     push(chunk: Uint8Array): Piece[] {
-      const bytes = tail.length > 0 ? concat([tail, chunk]) : chunk;
+      const bytes = tail.length > 0 ? joinBytes([tail, chunk]) : chunk;
       const found: Piece[] = [];
       for (let from = 0; ; ) {
         const start = findToken(bytes, from);
@@ -93,7 +84,7 @@ export function createMarkScanner(secret: string): MarkScanner {
           return found;
         }
         if (letter === BEL) {
-          const mark = open && reports.read(open.letter, concat(open.parts));
+          const mark = open && reports.read(open.letter, joinBytes(open.parts));
           if (mark) found.push(mark);
           open = undefined;
         } else {
@@ -106,7 +97,7 @@ export function createMarkScanner(secret: string): MarkScanner {
 
     flush(): Uint8Array {
       // A tail that reaches past the anchor holds part of the secret, so it is the shell's and not output.
-      const held = concat([...(open?.parts ?? []), tail.length > anchorAt + 1 ? NOTHING : tail]);
+      const held = joinBytes([...(open?.parts ?? []), tail.length > anchorAt + 1 ? NOTHING : tail]);
       open = undefined;
       tail = NOTHING;
       return held;

@@ -3,6 +3,7 @@
 import { colorCommand } from "./colors.js";
 import { widthBeforeCursor } from "./corrections.js";
 import type { AnyEmulator } from "./emulator.js";
+import { joinBytes } from "./join-bytes.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, modesSet } from "./modes.js";
 import { rowsOf, usedLength } from "./rows.js";
 import { ASCII, type Charsets, charsetsOf, DESIGNATORS, type SavedCursor } from "./saved-cursor.js";
@@ -67,10 +68,7 @@ export function repaint({ parts, title }: AnyEmulator): Uint8Array {
   if (repeatable) painter.add(line.getString(active.x - repeatable));
 
   const text = new TextEncoder().encode(painter.text + parts.strings.pending());
-  const bytes = new Uint8Array(text.length + parts.partial.length);
-  bytes.set(text);
-  bytes.set(parts.partial, text.length);
-  return bytes;
+  return joinBytes([text, parts.partial]);
 }
 
 function selectCharsets({ designations, active }: Charsets): string {

@@ -1,6 +1,8 @@
 // Splits a program's output into text, controls and escape sequences, exactly where xterm.js's
 // parser does. It interprets nothing, and its memory does not grow with the stream.
 
+import { joinBytes } from "./join-bytes.js";
+
 export type SequenceType = "ESC" | "CSI" | "OSC" | "DCS" | "SOS" | "PM" | "APC";
 
 /**
@@ -100,12 +102,7 @@ class StreamSplitter implements Splitter {
   }
 
   push(chunk: Uint8Array): void {
-    let bytes = chunk;
-    if (this.carried.length > 0) {
-      bytes = new Uint8Array(this.carried.length + chunk.length);
-      bytes.set(this.carried);
-      bytes.set(chunk, this.carried.length);
-    }
+    const bytes = this.carried.length > 0 ? joinBytes([this.carried, chunk]) : chunk;
     const end = decidedLength(bytes);
     this.carried = end === bytes.length ? NOTHING : Uint8Array.from(bytes.subarray(end));
     for (let at = 0; at < end; ) {

@@ -61,7 +61,12 @@ const output: Shorthand<AttachResponse> = {
     $typeName: "troupe.v1.AttachResponse",
     kind: {
       case: "event",
-      value: eventOf(first, first + bytes.length, second, { case: "output", value: bytes }),
+      value: eventOf({
+        offset: first,
+        next: first + bytes.length,
+        time: second,
+        kind: { case: "output", value: bytes },
+      }),
     },
     receipt: 0n,
     replay: false,

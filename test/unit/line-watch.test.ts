@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { describe, expect, test } from "vitest";
-import { createLineWatch, MAX_LAST_COMMAND_LENGTH, shownAsTyped } from "../../daemon/terminal/line-watch.js";
+import { createLineWatch, shownAsTyped } from "../../daemon/terminal/line-watch.js";
 import { AgentInputSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ClearScope, MarkKind, MarkSchema } from "../../proto/gen/troupe/v1/event_pb.js";
 
@@ -11,14 +11,13 @@ const runs = (command: string) => ({ kind: MarkKind.OUTPUT, command });
 /** Plays keys and marks to a shell's watch, and says at which steps it cleared. */
 function play(...steps: (string | { kind: MarkKind })[]) {
   const watch = createLineWatch({ integrated: true, agent: undefined });
-  const cleared = steps.flatMap((step, index) => {
+  return steps.flatMap((step, index) => {
     const scopes =
       typeof step === "string"
         ? watch.input(Buffer.from(step), NORMAL).map((enter) => enter.clear)
         : [watch.mark(create(MarkSchema, step))];
     return scopes.filter((scope) => scope === ClearScope.ALL).map(() => index);
   });
-  return { cleared, lastCommand: watch.lastCommand };
 }
 
 describe("in a shell", () => {
@@ -37,16 +36,7 @@ describe("in a shell", () => {
     ["Ctrl+C discards what was typed ahead", [runs("x"), "echo \x03", PROMPT, "cls\r"], [3]],
     ["a prompt that follows Ctrl+C late loses no keys", [PROMPT, "\x03echo ", PROMPT, "cls\r"], []],
   ])("%s", (_, steps, cleared) => {
-    expect(play(...steps).cleared).toEqual(cleared);
-  });
-
-  test("the last command is only ever one that the shell reported", () => {
-    expect(play(PROMPT, "sudo x\r", runs("sudo x "), "hunter2\r", PROMPT, " y\r", runs("")).lastCommand).toBe(
-      "sudo x",
-    );
-    expect(play(runs("🌵".repeat(5000))).lastCommand).toBe(
-      `${"🌵".repeat(MAX_LAST_COMMAND_LENGTH / 2 - 1)}…`,
-    );
+    expect(play(...steps)).toEqual(cleared);
   });
 });
 

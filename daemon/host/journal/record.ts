@@ -5,9 +5,11 @@
 // The payload of type 0 is output, and that of type 1 a troupe.v1.Event with only its kind set.
 import { crc32 } from "node:zlib";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { eventOf } from "../../../proto/events.js";
+import type { Entry } from "../../../proto/events.js";
 import { type Event, EventSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../../proto/limits.js";
+
+export type { Entry };
 
 /** The last byte is the format's version. */
 export const FILE_HEADER: Buffer = Buffer.from("TROUPEJ\x01", "latin1");
@@ -20,21 +22,8 @@ const OTHER: number = 1;
 /** Above the largest read from a terminal, and the largest mark. */
 const MAX_PAYLOAD_BYTES: number = 4 * MIB;
 
-/** A journal's event, in the form that is cheap to keep and compare. */
-export interface Entry {
-  readonly offset: number;
-  readonly next: number;
-  /** Unix time in milliseconds. Zero on a gap. */
-  readonly time: number;
-  readonly kind: Event["kind"];
-}
-
 export function entryAt(offset: number, time: number, kind: Event["kind"]): Entry {
   return { offset, next: offset + (kind.case === "output" ? kind.value.length : 1), time, kind };
-}
-
-export function toEvent({ offset, next, time, kind }: Entry): Event {
-  return eventOf(offset, next, time, kind);
 }
 
 /** A record's header and payload. */
