@@ -7,7 +7,8 @@ import { type Finding, Verdict } from "../../proto/gen/troupe/v1/doctor_pb.js";
 import type { Home } from "../../proto/home.js";
 import { MIB } from "../../proto/limits.js";
 import { isFitForState } from "../state-folder.js";
-import { lockState } from "../store/database.js";
+import { DATABASE_FILE, versionOf } from "../store/database.js";
+import { LOCK_FILE, lockState } from "../store/lock.js";
 import { MIGRATIONS } from "../store/migrations.js";
 import { lastPort } from "../store/settings.js";
 
@@ -28,7 +29,7 @@ export function checkState(home: Home, running: boolean): StateReport {
   while (!existsSync(nearest)) nearest = dirname(nearest);
   const folder = checkFolder(home, nearest);
   if (folder.verdict === Verdict.FAILURE) return { findings: [folder] };
-  const database = checkDatabase(join(home.state, "troupe.db"));
+  const database = checkDatabase(join(home.state, DATABASE_FILE));
   const lock = running ? [] : checkLock(home);
   return { ...database, findings: [folder, ...lock, checkDisk(nearest), ...database.findings] };
 }
@@ -40,7 +41,7 @@ function checkFolder({ state, tokenFile }: Home, nearest: string): Finding {
   if (nearest === state && !isFitForState(stats)) {
     return failure("state", `${state} is shared or another user's`, `Take it with chown, or ${ELSEWHERE}.`);
   }
-  const files = ["troupe.db", "daemon.lock", "logs", "sessions"].map((name) => join(state, name));
+  const files = [DATABASE_FILE, LOCK_FILE, "logs", "sessions"].map((name) => join(state, name));
   for (const path of [nearest, tokenFile, ...files].filter(existsSync)) {
     try {
       accessSync(path, path === tokenFile ? constants.R_OK : constants.R_OK | constants.W_OK);
@@ -58,7 +59,7 @@ function checkFolder({ state, tokenFile }: Home, nearest: string): Finding {
 }
 
 function checkLock({ state, socket }: Home): Finding[] {
-  const file = join(state, "daemon.lock");
+  const file = join(state, LOCK_FILE);
   if (!existsSync(file)) return [];
   try {
     const unlock = lockState(state);
@@ -91,7 +92,7 @@ function checkDatabase(path: string): StateReport {
   let database: Sqlite.Database | undefined;
   try {
     database = new Sqlite(path);
-    const [[version]] = database.prepare("PRAGMA user_version").raw().all() as [[number]];
+    const version = versionOf(database);
     if (version > MIGRATIONS.length) {
       return { findings: [failure("database", `a newer Troupe wrote ${path}`, "Upgrade Troupe.")] };
     }

@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import {
@@ -7,13 +8,14 @@ import {
   type RecordFilter,
   RecordFilterSchema,
   RecordKind,
+  RecordSchema,
 } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { MAX_REASON_CHARS, MIB } from "../../proto/limits.js";
 import { type Call, type Route, routesOf } from "../../proto/tunnel/callee.js";
 import { callerOf, grantedId, requireSession } from "../access/caller.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Scribe } from "../ledger/scribe.js";
-import { type Row, toRecord } from "../store/ledger.js";
+import type { Row } from "../store/ledger.js";
 
 const DEFAULT_PAGE: number = 100;
 const MAX_PAGE: number = 1000;
@@ -98,5 +100,28 @@ function fitting(rows: Row[]): Row[] {
   return rows.filter(({ text, reason, directory, worktree }, index) => {
     chars += text.length + reason.length + directory.length + worktree.length;
     return index === 0 || chars <= MAX_PAGE_CHARS;
+  });
+}
+
+function toRecord(row: Row, outputExpired: boolean): LedgerRecord {
+  const { kind, author, client, reason, text, directory, worktree, branch, outcome } = row;
+  return create(RecordSchema, {
+    kind,
+    text,
+    directory,
+    worktree,
+    branch,
+    outcome,
+    outputExpired,
+    id: BigInt(row.id),
+    cause: { author, client, reason, requestId: row.request_id },
+    sessionId: row.session_id,
+    projectId: row.project_id,
+    commit: row.head,
+    startTime: timestampFromMs(row.started_at),
+    endTime: row.ended_at === null ? undefined : timestampFromMs(row.ended_at),
+    exitCode: row.exit_code ?? undefined,
+    startOffset: BigInt(row.start_offset),
+    endOffset: BigInt(row.end_offset),
   });
 }

@@ -50,7 +50,7 @@ export async function listenOnTcp(
   }
   const name = isIPv6(host) ? `[${host}]` : host;
   const everywhere = host === "0.0.0.0" || host === "::";
-  const publicHosts = [...(config.publicHosts ?? []), ...(everywhere ? [] : [name])].map((each) =>
+  const publicHosts = [...config.publicHosts, ...(everywhere ? [] : [name])].map((each) =>
     each.toLowerCase(),
   );
   const handler = front(tcpGate(credentials, publicHosts));

@@ -7,14 +7,14 @@ import { MIGRATIONS } from "./migrations.js";
 
 export type Database = Sqlite.Database;
 
+export const DATABASE_FILE: string = "troupe.db";
+
 /** Opens the state folder's database, and brings it up to this version. One that it cannot read is left alone. */
 export function openDatabase(state: string, migrations: readonly string[] = MIGRATIONS): Database {
-  const path = join(state, "troupe.db");
+  const path = join(state, DATABASE_FILE);
   const database = openPrivately(path);
   try {
-    const [{ user_version: version }] = database.prepare("PRAGMA user_version").all() as [
-      { user_version: number },
-    ];
+    const version = versionOf(database);
     if (version > migrations.length) throw new Error("a newer Troupe wrote it. Upgrade Troupe");
     // A crash of the daemon loses nothing, and a power cut at most the last moments.
     database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
@@ -50,28 +50,13 @@ export function write<T>(database: Database, work: () => T): T {
   }
 }
 
-/**
- * Takes the state folder for this process, and returns how to give it back; undefined if
- * another has it. The kernel drops SQLite's lock when its holder dies, so none is ever stale.
- */
-export function lockState(state: string): (() => void) | undefined {
-  const lock = openPrivately(join(state, "daemon.lock"));
-  try {
-    // Of two that ask at once, exactly one gets this kind of lock.
-    lock.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
-    return () => {
-      lock.exec("ROLLBACK");
-      lock.close();
-    };
-  } catch (error) {
-    lock.close();
-    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
-    throw error;
-  }
+/** How many migrations it has had. */
+export function versionOf(database: Database): number {
+  return (database.prepare("PRAGMA user_version").raw().all() as [[number]])[0][0];
 }
 
 /** SQLite gives its side files the main file's mode. */
-function openPrivately(path: string): Database {
+export function openPrivately(path: string): Database {
   closeSync(openSync(path, "a", 0o600));
   return new Sqlite(path);
 }

@@ -1,19 +1,7 @@
-import { create } from "@bufbuild/protobuf";
-import { type Timestamp, timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import type { Statement } from "libsql";
-import {
-  type Record as LedgerRecord,
-  Outcome,
-  type RecordFilter,
-  RecordKind,
-  RecordSchema,
-} from "../../proto/gen/troupe/v1/ledger_pb.js";
+import { Outcome, type RecordFilter, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { type Database, write } from "./database.js";
-
-/** An id is the start time in milliseconds times this, plus a count, so a range of time is a range of ids. */
-const IDS_PER_MS: number = 1000;
-/** The text index holds runs of three characters, and cannot find fewer. */
-const MIN_INDEXED_CHARS: number = 3;
+import { IDS_PER_MS, type Page, queryFor } from "./ledger-query.js";
 
 export interface Row {
   readonly id: number;
@@ -50,16 +38,27 @@ export interface Progress {
   readonly done: number;
 }
 
-export interface Page {
-  readonly beforeId?: number;
-  readonly afterRevision?: number;
-  readonly limit: number;
-}
-
 const COLUMNS: readonly (keyof Row)[] = [
-  ...(["id", "revision", "kind", "author", "client", "reason", "request_id", "text", "session_id"] as const),
-  ...(["project_id", "directory", "worktree", "branch", "head", "started_at", "start_offset"] as const),
-  ...(["outcome", "ended_at", "exit_code", "end_offset"] as const),
+  "id",
+  "revision",
+  "kind",
+  "author",
+  "client",
+  "reason",
+  "request_id",
+  "text",
+  "session_id",
+  "project_id",
+  "directory",
+  "worktree",
+  "branch",
+  "head",
+  "started_at",
+  "start_offset",
+  "outcome",
+  "ended_at",
+  "exit_code",
+  "end_offset",
 ];
 
 /** The ledger's tables. Each write takes the next revision, by which watchers follow. */
@@ -77,10 +76,7 @@ export class LedgerStore {
   }
 
   add(fields: NewRow): void {
-    const first = fields.started_at * IDS_PER_MS;
-    const query = "SELECT max(id) AS last FROM records WHERE id >= ? AND id < ?";
-    const last = this.rows<{ last: number | null }>(query, [first, first + IDS_PER_MS])[0]?.last;
-    const row: Row = { ...fields, id: last ? last + 1 : first, revision: ++this.revision };
+    const row: Row = { ...fields, id: this.freeId(fields.started_at), revision: ++this.revision };
     const insert = `INSERT INTO records (${COLUMNS.join()}) VALUES (${COLUMNS.map(() => "?").join()})`;
     this.prepared(insert).run(COLUMNS.map((column) => row[column]));
   }
@@ -112,46 +108,8 @@ export class LedgerStore {
   }
 
   /** Newest first; or, after a revision, in the order of their changes. Ids in the filter are whole. */
-  select(filter: RecordFilter, { beforeId, afterRevision, limit }: Page): Row[] {
-    // Few records are of one session, fail or are of a rare kind, and reading those is quicker than walking a common word's.
-    const few =
-      (filter.sessionId || filter.failed || filter.kind > RecordKind.COMMAND) && /^[ -~]*$/.test(filter.text);
-    const matched = [...filter.text].length >= MIN_INDEXED_CHARS && !few;
-    const indexed = matched && afterRevision === undefined;
-    const match = "records_text MATCH ?";
-    const id = indexed ? "records_text.rowid" : "id";
-    const span = (edge: string): [string, unknown] => [
-      `${id} ${edge === "min" ? ">=" : "<="} (SELECT ${edge}(id) FROM records WHERE session_id = ?)`,
-      (indexed && filter.sessionId) || undefined,
-    ];
-    const idAt = (time: Timestamp | undefined): number | undefined => time && timestampMs(time) * IDS_PER_MS;
-    const conditions: [string, unknown][] = [
-      ["session_id = ?", filter.sessionId || undefined],
-      ["project_id = ?", filter.projectId || undefined],
-      ["author = ?", filter.author || undefined],
-      ["kind = ?", filter.kind || undefined],
-      [`${id} >= CAST(? AS INTEGER)`, idAt(filter.since)],
-      [`${id} < CAST(? AS INTEGER)`, Math.min(idAt(filter.until) ?? 2 ** 53, beforeId ?? 2 ** 53)],
-      span("min"),
-      span("max"),
-      ["revision > ?", afterRevision],
-      matched
-        ? [
-            indexed
-              ? match
-              : `EXISTS (SELECT 1 FROM records_text WHERE ${match} AND records_text.rowid = id)`,
-            `"${filter.text.replaceAll('"', '""')}"`,
-          ]
-        : ["instr(lower(records.text || char(10) || records.reason), lower(?))", filter.text || undefined],
-    ];
-    const given = conditions.filter(([, value]) => value !== undefined);
-    const where = [...given.map(([sql]) => sql), ...(filter.failed ? [`outcome >= ${Outcome.FAILED}`] : [])];
-    const from = indexed
-      ? "records_text CROSS JOIN records ON id = records_text.rowid"
-      : `records ${indexFor(filter, afterRevision)}`;
-    const order = afterRevision === undefined ? `${id} DESC` : "revision";
-    const query = `SELECT records.* FROM ${from} WHERE ${where.join(" AND ")} ORDER BY ${order} LIMIT CAST(? AS INTEGER)`;
-    return this.rows<Row>(query, [...given.map(([, value]) => value), limit]);
+  select(filter: RecordFilter, page: Page): Row[] {
+    return this.rows<Row>(...queryFor(filter, page));
   }
 
   /** The first two ids of the sessions or projects in the ledger that start with `prefix`, in a project if one is given. */
@@ -194,6 +152,16 @@ export class LedgerStore {
     ]);
   }
 
+  /** A millisecond's ids can run out, as when a shutdown stops every session at once. Then the next one's are taken. */
+  private freeId(timeMs: number): number {
+    const query = "SELECT max(id) AS last FROM records WHERE id >= ? AND id < ?";
+    for (let first = timeMs * IDS_PER_MS; ; first += IDS_PER_MS) {
+      const last = this.rows<{ last: number | null }>(query, [first, first + IDS_PER_MS])[0]?.last;
+      const id = last ? last + 1 : first;
+      if (id < first + IDS_PER_MS) return id;
+    }
+  }
+
   private rows<T>(query: string, values: unknown[]): T[] {
     return this.prepared(query).all(values) as T[];
   }
@@ -204,35 +172,4 @@ export class LedgerStore {
     this.statements.set(query, statement);
     return statement;
   }
-}
-
-/** The index that is likely to be the most selective. SQLite has no statistics to choose by. */
-function indexFor(filter: RecordFilter, afterRevision: number | undefined): string {
-  const choices: [unknown, string][] = [
-    [afterRevision !== undefined, "revision"],
-    [filter.sessionId, "session"],
-    [filter.kind > RecordKind.COMMAND, "kind"],
-    [filter.failed, "failed"],
-    [filter.author, "author"],
-    [filter.projectId, "project"],
-  ];
-  const name = choices.find(([applies]) => applies)?.[1];
-  return name ? `INDEXED BY records_${name}` : "NOT INDEXED";
-}
-
-export function toRecord(row: Row, outputExpired: boolean): LedgerRecord {
-  const { kind, author, client, reason, text, directory, worktree, branch, outcome } = row;
-  return create(RecordSchema, {
-    ...{ kind, text, directory, worktree, branch, outcome, outputExpired },
-    id: BigInt(row.id),
-    cause: { author, client, reason, requestId: row.request_id },
-    sessionId: row.session_id,
-    projectId: row.project_id,
-    commit: row.head,
-    startTime: timestampFromMs(row.started_at),
-    endTime: row.ended_at === null ? undefined : timestampFromMs(row.ended_at),
-    exitCode: row.exit_code ?? undefined,
-    startOffset: BigInt(row.start_offset),
-    endOffset: BigInt(row.end_offset),
-  });
 }

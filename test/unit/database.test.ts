@@ -1,8 +1,13 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { create } from "@bufbuild/protobuf";
 import { afterAll, expect, test } from "vitest";
-import { lockState, openDatabase, write } from "../../daemon/store/database.js";
+import { openDatabase, write } from "../../daemon/store/database.js";
+import { LedgerStore } from "../../daemon/store/ledger.js";
+import { lockState } from "../../daemon/store/lock.js";
+import { Outcome, RecordFilterSchema, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import { MAX_LIVE_SESSIONS } from "../../proto/limits.js";
 
 const root = mkdtempSync(join(tmpdir(), "troupe-database-"));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -51,4 +56,22 @@ test("a write that fails says why, and the next one is committed", () => {
   expect(() => insert("x".repeat(100_000))).toThrow(/full/);
   insert(8);
   expect(theirs.prepare("SELECT a FROM t WHERE a > 6").all()).toEqual([{ a: 8 }]);
+});
+
+test("the ledger takes a record for each of the most sessions in one millisecond, in order", () => {
+  const store = new LedgerStore(openDatabase(folder()));
+  const fields = {
+    ...{ author: "", client: "", reason: "", request_id: "", session_id: "", project_id: "" },
+    ...{ directory: "", worktree: "", branch: "", head: "", start_offset: 0, end_offset: 0, exit_code: null },
+    kind: RecordKind.STOP,
+    outcome: Outcome.SUCCEEDED,
+    started_at: Date.now(),
+    ended_at: Date.now(),
+  };
+  const texts = Array.from({ length: MAX_LIVE_SESSIONS }, (_, index) => `session ${index}`);
+  store.atomically(() => {
+    for (const text of texts) store.add({ ...fields, text });
+  });
+  const rows = store.select(create(RecordFilterSchema), { limit: texts.length + 1 });
+  expect(rows.map(({ text }) => text).reverse()).toEqual(texts);
 });

@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { ConnectError } from "@connectrpc/connect";
 import { errorToJson } from "@connectrpc/connect/protocol-connect";
-import { lockState } from "../../store/database.js";
+import { lockState } from "../../store/lock.js";
 import { CHANGES, type JobReply, type JobRequest, READS } from "./catalog.js";
 
 const LOCK_RETRY_MS: number = 50;
