@@ -1,9 +1,11 @@
 import {
+  create,
   type DescMessage,
   type DescMethod,
   type DescService,
   fromBinary,
   type MessageInitShape,
+  toBinary,
 } from "@bufbuild/protobuf";
 import {
   Code,
@@ -14,7 +16,7 @@ import {
 } from "@connectrpc/connect";
 import { errorObstacle, errorReason, refusal } from "../errors.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
-import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
+import { ErrorDetailSchema, ErrorReason } from "../gen/troupe/v1/errors_pb.js";
 import { methodPath } from "./caller.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
 import { decodeShort } from "./shorthand.js";
@@ -127,6 +129,12 @@ function fail(pipe: AnyPipe, error: ConnectError): void {
       message: error.rawMessage,
       reason: errorReason(error),
       ...errorObstacle(error),
+      details: error.details.map(encodeDetail).filter(({ type }) => type !== ErrorDetailSchema.typeName),
     },
   });
+}
+
+function encodeDetail(detail: ConnectError["details"][number]): { type: string; value: Uint8Array } {
+  if (!("desc" in detail)) return detail;
+  return { type: detail.desc.typeName, value: toBinary(detail.desc, create(detail.desc, detail.value)) };
 }

@@ -124,6 +124,8 @@ export function methodPath(method: DescMethod): string {
   return `${method.parent.typeName}/${method.name}`;
 }
 
-function toError({ code, message, reason, files, directory }: Failure): ConnectError {
-  return reason ? refusal(reason, message, { files, directory }) : new ConnectError(message, code);
+function toError({ code, message, reason, files, directory, details }: Failure): ConnectError {
+  const error = reason ? refusal(reason, message, { files, directory }) : new ConnectError(message, code);
+  error.details.push(...details);
+  return error;
 }

@@ -4,20 +4,26 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { refusal } from "../../proto/errors.js";
 import { FrameSchema } from "../../proto/gen/troupe/tunnel/v1/tunnel_pb.js";
-import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { ErrorDetailSchema, ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { ProjectService } from "../../proto/gen/troupe/v1/project_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { RemovalRisksSchema } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { createTunnelCallee, routesOf } from "../../proto/tunnel/callee.js";
 import { createTunnelCaller } from "../../proto/tunnel/caller.js";
 import { expectRefusal } from "../support/errors.js";
 
 const turn = () => new Promise(setImmediate);
 
+const OBSTACLE = { directory: "/tree", files: ["a.txt"] };
+const RISKY = refusal(ErrorReason.CONSENT_REQUIRED, "no", OBSTACLE);
+RISKY.details.push({ desc: RemovalRisksSchema, value: { consent: "c0ffee" } });
+
 function connect() {
   const seen = { produced: 0, signals: [] as AbortSignal[] };
   const routes = routesOf(SessionService, {
     getSession: ({ sessionId }: any) => {
       if (sessionId === "") throw refusal(ErrorReason.SESSION_NOT_FOUND, "none");
+      if (sessionId === "risky") throw RISKY;
       return { session: { id: sessionId } };
     },
     streamEvents: async function* (_request: unknown, { signal }: any) {
@@ -50,6 +56,14 @@ test("a call carries its answer, or its code and reason", async () => {
     "UNSPECIFIED",
     "ListProjects",
   );
+});
+
+test("an error keeps each of its details, once", async () => {
+  const error = await connect()
+    .sessions.getSession({ sessionId: "risky" })
+    .catch((thrown) => thrown);
+  expect(error.findDetails(RemovalRisksSchema)).toMatchObject([{ consent: "c0ffee" }]);
+  expect(error.findDetails(ErrorDetailSchema)).toMatchObject([OBSTACLE]);
 });
 
 test("a stream that is not read stops at its window, holds up no other call, and goes on in order", async () => {
