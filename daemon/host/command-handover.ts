@@ -8,6 +8,7 @@ import { type Answer, TAKE_KEY } from "../terminal/mark-reports.js";
 import { type Obstruction, PROMPT_PATIENCE_MS, PromptWatch, SETTLE_MS } from "../terminal/prompt-watch.js";
 import { type Entry, entryAt } from "./journal/record.js";
 import type { Keyboard } from "./keyboard.js";
+import { RecentMap } from "./recent-map.js";
 import type { Recording } from "./recording.js";
 
 /** After a person's keys, silence for this long means that something else reads them, such as a fuzzy finder. */
@@ -51,7 +52,7 @@ interface Offer {
  */
 export class CommandHandover {
   /** The marks that ended the latest commands, for a reader who is so far behind that the journal has lost them. */
-  readonly endings: Map<number, Entry> = new Map();
+  readonly endings: Map<number, Entry> = new RecentMap(MAX_ENDINGS);
   private readonly changes: Changes = new Changes();
   private readonly prompt: PromptWatch = new PromptWatch(performance.now());
   private offer: Offer | undefined;
@@ -159,7 +160,6 @@ export class CommandHandover {
     if (this.running) {
       const ending = entryAt(this.recording.journal.end, Date.now(), { case: "mark", value: mark });
       this.endings.set(this.running.offset, ending);
-      if (this.endings.size > MAX_ENDINGS) this.endings.delete(this.endings.keys().next().value as number);
     }
     this.running = undefined;
     if (mark.kind === MarkKind.OUTPUT) {

@@ -4,6 +4,8 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
 import type { CommandHandover } from "./command-handover.js";
+import { RecentMap } from "./recent-map.js";
+import { requestKey } from "./request-key.js";
 
 const MAX_WAITING: number = 1000;
 const MAX_WAITING_CHARS: number = 16 * MIB;
@@ -31,7 +33,9 @@ export class CommandQueue {
   private readonly jobs: Job[] = [];
   private working: boolean = false;
   /** By author and request id: the job while it waits, and then where its output starts. */
-  private readonly requests: Map<string, { readonly digest: string; progress: Job | number }> = new Map();
+  private readonly requests: Map<string, { readonly digest: string; progress: Job | number }> = new RecentMap(
+    MAX_REQUEST_IDS,
+  );
 
   constructor(
     readonly handover: CommandHandover,
@@ -71,7 +75,7 @@ export class CommandQueue {
   }
 
   private admit(command: string, cause: Cause | undefined): Job | number {
-    const key = keyOf(cause);
+    const key = requestKey(cause);
     const digest = key && createHash("sha256").update(command).digest("base64");
     const known = this.requests.get(key);
     if (known?.digest === digest) return known.progress;
@@ -91,8 +95,6 @@ export class CommandQueue {
     };
     this.jobs.push(job);
     if (key) this.requests.set(key, { digest, progress: job });
-    if (this.requests.size > MAX_REQUEST_IDS)
-      this.requests.delete(this.requests.keys().next().value as string);
     return job;
   }
 
@@ -105,7 +107,7 @@ export class CommandQueue {
         job.offered = true;
         const offset = await this.handover.start(job.command, job.cause);
         this.jobs.shift();
-        const request = this.requests.get(keyOf(job.cause));
+        const request = this.requests.get(requestKey(job.cause));
         if (request) request.progress = offset;
         for (const caller of job.callers) caller.resolve(offset);
       } catch (error) {
@@ -119,12 +121,8 @@ export class CommandQueue {
   private drop(job: Job, reason: unknown): void {
     if (job.withdrawal.signal.aborted) return;
     this.jobs.splice(this.jobs.indexOf(job), 1);
-    this.requests.delete(keyOf(job.cause));
+    this.requests.delete(requestKey(job.cause));
     job.withdrawal.abort(reason);
     for (const caller of job.callers) caller.reject(reason);
   }
-}
-
-function keyOf(cause: Cause | undefined): string {
-  return cause?.requestId ? JSON.stringify([cause.author, cause.requestId]) : "";
 }

@@ -2,6 +2,7 @@ import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_INPUT_BYTES } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
+import { RecentMap } from "./recent-map.js";
 
 /** The clients that sent least recently are forgotten past this many. */
 const MAX_CLIENTS: number = 4096;
@@ -20,7 +21,7 @@ interface Client<Result> {
 
 /** Puts each client's numbered inputs in order, and drops repeats. */
 export class InputOrder<Result> {
-  private readonly clients: Map<string, Client<Result>> = new Map();
+  private readonly clients: Map<string, Client<Result>> = new RecentMap(MAX_CLIENTS);
   private readonly advanced: Changes = new Changes();
   private earlyBytes: number = 0;
 
@@ -59,9 +60,7 @@ export class InputOrder<Result> {
     const result = enqueue();
     client.last = sequence;
     if (client.results.push(result) > KEPT_RESULTS) client.results.shift();
-    this.clients.delete(clientId);
     this.clients.set(clientId, client);
-    if (this.clients.size > MAX_CLIENTS) this.clients.delete(this.clients.keys().next().value as string);
     this.advanced.notify();
     return result;
   }

@@ -10,7 +10,9 @@ import { FILLER } from "../terminal/line-watch.js";
 import type { AgentWatch } from "./agent-watch.js";
 import type { Keyboard, Type } from "./keyboard.js";
 import { viewportLines } from "./read-screen.js";
+import { RecentMap } from "./recent-map.js";
 import type { Recording } from "./recording.js";
+import { requestKey } from "./request-key.js";
 import { type Submission, TURN_START_MS } from "./turn-log.js";
 
 export interface Prompt {
@@ -37,7 +39,9 @@ const NEEDS_SPACE: RegExp = /^.$|(?:^|\s)[@$/]\S{0,200}$|\\$/u;
 
 export class Prompter {
   private readonly waiting: Prompt[] = [];
-  private readonly typed: Map<string, { hash: string; result: Promise<Submission> }> = new Map();
+  private readonly typed: Map<string, { hash: string; result: Promise<Submission> }> = new RecentMap(
+    KEPT_REQUESTS,
+  );
 
   constructor(
     private readonly agent: AgentWatch,
@@ -50,7 +54,7 @@ export class Prompter {
     if (this.waiting.length >= MAX_WAITING) {
       throw refusal(ErrorReason.LIMIT_EXCEEDED, `${MAX_WAITING} prompts already wait for this agent`);
     }
-    const id = prompt.first ? "" : (prompt.cause?.requestId ?? "");
+    const id = prompt.first ? "" : requestKey(prompt.cause);
     const hash = createHash("sha256").update(prompt.text).digest("base64");
     this.waiting.push(prompt);
     try {
@@ -65,7 +69,6 @@ export class Prompter {
           if (signal?.aborted || !this.mayType(prompt, view)) return undefined;
           const result = this.type(prompt, view.lines, type);
           if (id) this.typed.set(id, { hash, result });
-          if (this.typed.size > KEPT_REQUESTS) this.typed.delete(this.typed.keys().next().value as string);
           return result;
         });
         if (done) return done;

@@ -157,6 +157,15 @@ test("a retry follows the same turn, across the death of the daemon, which misse
   expect(await agentStates(t, id)).toBe("STARTING IDLE WORKING IDLE");
 });
 
+test("two authors may choose the same request id", async () => {
+  const sessionId = await idleAgent("mine");
+  const { secret } = await t.client.access.createToken({ name: "other" });
+  const request = { sessionId, text: "hello", requestId: "1", wait: true };
+  await t.client.agents.prompt(request);
+  await t.client.agents.prompt(request, { headers: { authorization: `Bearer ${secret}` } });
+  expect(logged(t, sessionId, "prompt")).toEqual(["hello", "hello"]);
+});
+
 test("each turn is in the ledger, with its author and outcome, and with a prompt that was shown", async () => {
   const id = await t.create({ provider: "mine", prompt: "at first", reason: "a start" });
   const failed = await turn(id, "fail", { reason: "a try" });
