@@ -1,5 +1,6 @@
 // A result goes into a model's context, so every part of one that can grow is cut here.
 import { KIB } from "../../proto/limits.js";
+import { startOf } from "../../proto/text.js";
 
 /** One text or list, as JSON: some 5,000 tokens. Two stay under what the agents' own clients would cut. */
 export const PART_BYTES: number = 16 * KIB;
@@ -20,7 +21,7 @@ export function pageOf(whole: string, skip: number = 0): Page {
     text = text.slice(0, Math.floor((text.length * PART_BYTES) / size));
   if (skip + text.length >= whole.length) return { text };
   const lineEnd = text.lastIndexOf("\n") + 1;
-  text = lineEnd > text.length / 2 ? text.slice(0, lineEnd) : wholeCharacters(text);
+  text = lineEnd > text.length / 2 ? text.slice(0, lineEnd) : startOf(text, text.length);
   return { text, next: skip + text.length };
 }
 
@@ -50,12 +51,8 @@ export function fitting<T>(items: readonly T[], bytes: number = PART_BYTES): T[]
 /** The start of a text, with a count of what is left out. Undefined if it is empty. */
 export function brief(text: string | undefined, chars: number = BRIEF_CHARS): string | undefined {
   if (!text || text.length <= chars) return text || undefined;
-  const kept = wholeCharacters(text.slice(0, chars));
+  const kept = startOf(text, chars);
   return `${kept}[... ${text.length - kept.length} more characters]`;
-}
-
-function wholeCharacters(text: string): string {
-  return text.replace(/[\ud800-\udbff]$/, "");
 }
 
 function sizeOf(value: unknown): number {

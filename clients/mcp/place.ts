@@ -4,6 +4,7 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
+import { isInside } from "../../proto/paths.js";
 import { currentDirectory, isRemote } from "../cli/environment.js";
 import { resolveSessionId } from "../sdk/sessions.js";
 import type { Call } from "./tool.js";
@@ -33,7 +34,7 @@ export async function findProject(name: string | undefined, { client, ask }: Cal
       )
     : firstThatFinds(
         projects,
-        ({ root }) => `${path}/`.startsWith(`${root}/`),
+        ({ root }) => path !== undefined && isInside(path, root),
         () => true,
       );
   if (found.length === 1) return found[0] as Project;

@@ -10,8 +10,9 @@ import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Config } from "../config.js";
 import { checkInterpreter, findExecutable, whyNotFound } from "../profiles/executable.js";
 import type { Launcher } from "../profiles/launch.js";
-import { loginShell, type Variables } from "../profiles/login-environment.js";
+import { loginShell } from "../profiles/login-environment.js";
 import { hasIntegration } from "../profiles/shell-integration.js";
+import type { Variables } from "../variables.js";
 
 const PATIENCE_MS: number = 10_000;
 /** The first with `merge-tree --write-tree`, on which merges rely. */

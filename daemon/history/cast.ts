@@ -1,12 +1,11 @@
-// A journal as an asciicast. A player knows nothing of clears, gaps or our way to resize, so each is followed by a repaint.
-import { constants } from "node:os";
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import { shellStatus } from "../../proto/exit-status.js";
 import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
-import type { Exit, Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { timeOf } from "../../proto/replay-clock.js";
+import { shorten } from "../../proto/text.js";
 import type { Row } from "../store/ledger.js";
-import { shorten } from "../terminal/line-watch.js";
 import { repaint } from "../terminal/repaint.js";
 import { CastWriter } from "./cast-writer.js";
 import { Playhead } from "./playhead.js";
@@ -14,6 +13,8 @@ import { startedBy, type Tape } from "./tape.js";
 
 /** The output of one event, and about that of one response. Escaped, it stays well under gRPC's 4 MB. */
 const PART_BYTES: number = 128 * KIB;
+/** Of a command line or a prompt, as a player's label. */
+const MAX_MARKER_CHARS: number = 1000;
 const ERASE_SCROLLBACK: Uint8Array = Buffer.from("\x18\x1b[3J");
 
 export type ExportPart = { readonly text: string } | { readonly expired: bigint };
@@ -58,7 +59,7 @@ export async function* exportCast(
     yield { expired };
   }
 
-  if (record) writer.marker(shorten(record.text));
+  if (record) writer.marker(shorten(record.text, MAX_MARKER_CHARS));
   if (trimmed) yield* noteGap(playhead.offset - start);
   // An agent draws over what it drew before, where a command's output stands by itself.
   if (trimmed || record?.kind === RecordKind.TURN) yield* paint();
@@ -71,8 +72,8 @@ export async function* exportCast(
     const started = record ? undefined : startedBy(event);
     writer.at(timeOf(event));
     if (kind.case === "output") yield* write(kind.value);
-    else if (started !== undefined) writer.marker(shorten(started));
-    else if (kind.case === "exit" && !record) exitCode = statusOf(kind.value);
+    else if (started !== undefined) writer.marker(shorten(started, MAX_MARKER_CHARS));
+    else if (kind.case === "exit" && !record) exitCode = shellStatus(kind.value);
     else if (kind.case === "resize" || kind.case === "clear" || kind.case === "gap") {
       await playhead.moveTo(event.nextOffset);
       if (kind.case === "gap") yield* noteGap(event.nextOffset - event.offset);
@@ -94,11 +95,4 @@ export async function* exportCast(
 async function timeAt(tape: Tape, offset: bigint): Promise<number | undefined> {
   for await (const event of tape.events(offset)) if (event.time) return timeOf(event);
   return undefined;
-}
-
-/** As a shell reports it. */
-function statusOf({ status }: Exit): number | undefined {
-  if (status.case !== "signal") return status.value;
-  const number = constants.signals[status.value as NodeJS.Signals];
-  return number && 128 + number;
 }

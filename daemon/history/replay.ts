@@ -5,6 +5,7 @@ import type {
 } from "../../proto/gen/troupe/page/v1/replay_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { advance, type Clock, timeOf } from "../../proto/replay-clock.js";
+import { startOf } from "../../proto/text.js";
 import { captureHistory, captureState } from "../terminal/snapshot.js";
 import { Playhead } from "./playhead.js";
 import { startedBy, type Tape } from "./tape.js";
@@ -38,7 +39,7 @@ export async function readTimeline(tape: Tape): Promise<MessageInitShape<typeof 
     const { timeMs, activeMs } = advance(before, timeOf(event));
     end = { offset: event.nextOffset, timeMs, activeMs };
     const text = startedBy(event);
-    if (text !== undefined && commands.push({ ...end, text: text.slice(0, MAX_TEXT_CHARS) }) > MAX_COMMANDS)
+    if (text !== undefined && commands.push({ ...end, text: startOf(text, MAX_TEXT_CHARS) }) > MAX_COMMANDS)
       commands.shift();
   }
   return { stops, commands, end, expired };

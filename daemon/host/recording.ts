@@ -7,9 +7,9 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { hasEnded } from "../../proto/states.js";
+import { shorten } from "../../proto/text.js";
 import { Changes } from "../changes.js";
 import type { Emulator } from "../terminal/emulator.js";
-import { shorten } from "../terminal/line-watch.js";
 import { captureHistory, captureState } from "../terminal/snapshot.js";
 import { type Activity, isActivity } from "./activity.js";
 import { type CapturedScreen, writeCheckpoint } from "./journal/checkpoint.js";
@@ -19,6 +19,8 @@ import type { Screen } from "./screen.js";
 
 /** Output this close in time reaches a tool as one event. Recordings play back no differently. */
 const MERGE_MS: number = 2;
+/** It travels in every status and list; the journal's mark has the whole line. */
+const MAX_LAST_COMMAND_CHARS: number = 1000;
 
 /** All that can be read of a session, live or ended: its journal, its screen and its status. */
 export class Recording {
@@ -49,7 +51,7 @@ export class Recording {
   }
 
   setLastCommand(command: string): void {
-    this.update({ lastCommand: shorten(command) });
+    this.update({ lastCommand: shorten(command, MAX_LAST_COMMAND_CHARS) });
   }
 
   append(kind: Event["kind"], time: number = Date.now()): void {

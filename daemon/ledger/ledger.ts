@@ -3,6 +3,7 @@ import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Outcome, type RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB } from "../../proto/limits.js";
+import { startOf } from "../../proto/text.js";
 import { Changes } from "../changes.js";
 import type { Log } from "../log.js";
 import { type Head, headAround } from "../projects/heads.js";
@@ -83,7 +84,7 @@ export class Ledger {
       reason: cause?.reason ?? "",
       request_id: cause?.requestId ?? "",
       // The store would cut it at a NUL.
-      text: text.slice(0, MAX_TEXT_CHARS).replaceAll("\0", "␀"),
+      text: startOf(text, MAX_TEXT_CHARS).replaceAll("\0", "␀"),
       session_id: sessionId,
       project_id: projectId,
       directory,

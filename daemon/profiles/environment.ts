@@ -1,4 +1,5 @@
-import { SYSTEM_PATH, type Variables } from "./login-environment.js";
+import type { Variables } from "../variables.js";
+import { SYSTEM_PATH } from "./login-environment.js";
 
 /** Variables that describe where the caller ran, and would mislead a program in a new terminal. */
 const INHERITED_BY_MISTAKE: RegExp = new RegExp(

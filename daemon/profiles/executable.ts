@@ -5,12 +5,12 @@ import which from "which";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { KIB, MIB } from "../../proto/limits.js";
-import type { Variables } from "./login-environment.js";
+import type { Variables } from "../variables.js";
 
 /** Linux takes 128 KiB in one argument or variable, with its terminator. */
-export const MAX_STRING_BYTES: number = 128 * KIB - 1;
+const MAX_STRING_BYTES: number = 128 * KIB - 1;
 /** macOS takes 1 MiB in all of them together, with a pointer to each. */
-export const MAX_TOTAL_BYTES: number = MIB - 8 * KIB;
+const MAX_TOTAL_BYTES: number = MIB - 8 * KIB;
 const OVERHEAD_BYTES: number = 9;
 /** As much of a #! line as Linux reads. */
 const SHEBANG_BYTES: number = 256;

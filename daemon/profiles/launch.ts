@@ -7,9 +7,10 @@ import { type Provider, ProviderSchema, type Skill } from "../../proto/gen/troup
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
 import { readConfig } from "../config.js";
+import type { Variables } from "../variables.js";
 import { sessionEnvironment } from "./environment.js";
 import { checkInterpreter, checkStrings, findExecutable, whyNotFound } from "./executable.js";
-import { captureLoginEnvironment, type Variables } from "./login-environment.js";
+import { captureLoginEnvironment } from "./login-environment.js";
 import { type AgentFacts, chooseProgram, type ProgramRequest } from "./profiles.js";
 import { findProvider, profilesOf, providerTable } from "./providers.js";
 import { integrateShell } from "./shell-integration.js";

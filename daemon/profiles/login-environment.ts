@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { homedir, userInfo } from "node:os";
 import { MIB } from "../../proto/limits.js";
-
-export type Variables = Record<string, string>;
+import type { Variables } from "../variables.js";
 
 /** What login(1) would give, before any start-up file. */
 export const SYSTEM_PATH: string = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";

@@ -10,7 +10,8 @@ import {
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { Profile, type Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Config } from "../config.js";
-import { loginShell, type Variables } from "./login-environment.js";
+import type { Variables } from "../variables.js";
+import { loginShell } from "./login-environment.js";
 import { cleanPrompt } from "./prompt-text.js";
 import {
   DEFAULT_PROVIDER,
@@ -61,7 +62,7 @@ type Recipe = (request: ProgramRequest, provider: Provider, env: Variables) => T
 
 const GOAL_ROLE: string = "Work until this goal is met, and then say how you checked it: ";
 /** It is part of every list of sessions. */
-export const MAX_GOAL_CHARS: number = 4000;
+const MAX_GOAL_CHARS: number = 4000;
 
 const RECIPES: Partial<Record<Profile, Recipe>> = {
   [Profile.AGENT]: ({ prompt }) => ({ prompt }),

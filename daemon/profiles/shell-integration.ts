@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Variables } from "./login-environment.js";
+import type { Variables } from "../variables.js";
 
 export interface ShellStart {
   readonly file: string;

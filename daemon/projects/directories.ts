@@ -30,10 +30,6 @@ export function realDirectory(path: string): string {
   }
 }
 
-export function isInside(directory: string, root: string): boolean {
-  return directory === root || directory.startsWith(root.endsWith(sep) ? root : root + sep);
-}
-
 /** Whether a repository or worktree starts below `root`, on the way down to `directory`. */
 export function crossesRepository(directory: string, root: string): boolean {
   for (let at = directory; at !== root; at = dirname(at)) {

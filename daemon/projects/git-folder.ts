@@ -32,6 +32,19 @@ export function gitFolderAround(directory: string): string | undefined {
   return gitFolderAt(directory) ?? (parent === directory ? undefined : gitFolderAround(parent));
 }
 
+/** The folder that holds the objects and refs, which all worktrees share. */
+export function commonFolder(gitFolder: string): string {
+  return resolve(gitFolder, readNote(join(gitFolder, "commondir")));
+}
+
+/** With the reftable format, HEAD names this branch as a placeholder, and only git itself can tell. */
+export const REFTABLE_BRANCH: string = ".invalid";
+
+/** The branch that the text of a HEAD file names, unless it is detached. */
+export function branchNamed(head: string): string | undefined {
+  return /^ref: refs\/heads\/(.+)/.exec(head)?.[1];
+}
+
 /** The branch that a rebase has left for the time being, or "". */
 export function branchInRebase(gitFolder: string): string {
   const ref = ["rebase-merge", "rebase-apply"].map((kind) => readNote(join(gitFolder, kind, "head-name")));

@@ -1,7 +1,7 @@
 // Which repository, worktrees and branch a directory has. These run in the daemon itself, so they ask git little.
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { branchInRebase, gitFolderAt, readNote } from "./git-folder.js";
+import { branchInRebase, branchNamed, gitFolderAt, REFTABLE_BRANCH, readNote } from "./git-folder.js";
 import { Git } from "./run-git.js";
 
 /** The reason that a worktree is locked with until it is whole. */
@@ -68,8 +68,7 @@ export async function worktreesOf(root: string): Promise<Checkout[]> {
 
 /** The branch that HEAD in a Git folder names, or "". */
 export async function branchIn(gitFolder: string): Promise<string> {
-  const branch = /^ref: refs\/heads\/(.+)/.exec(readNote(join(gitFolder, "HEAD")))?.[1];
-  // With the reftable format, this file is a placeholder.
-  if (branch === ".invalid") return ask(gitFolder, "branch", "--show-current");
+  const branch = branchNamed(readNote(join(gitFolder, "HEAD")));
+  if (branch === REFTABLE_BRANCH) return ask(gitFolder, "branch", "--show-current");
   return branch ?? branchInRebase(gitFolder);
 }

@@ -1,6 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { branchInRebase, gitFolderAt, readNote } from "./git-folder.js";
+import { dirname, join } from "node:path";
+import {
+  branchInRebase,
+  branchNamed,
+  commonFolder,
+  gitFolderAt,
+  REFTABLE_BRANCH,
+  readNote,
+} from "./git-folder.js";
 
 const COMMIT: RegExp = /^[0-9a-f]{40,64}$/;
 
@@ -28,7 +35,7 @@ export function headAround(directory: string): Sighting {
 function look(worktree: string, gitFolder: string): Sighting {
   const headFile = join(gitFolder, "HEAD");
   const named = readNote(headFile);
-  const branch = /^ref: refs\/heads\/(.+)/.exec(named)?.[1];
+  const branch = branchNamed(named);
   if (!branch) {
     return {
       worktree,
@@ -37,9 +44,8 @@ function look(worktree: string, gitFolder: string): Sighting {
       since: changedAt(headFile),
     };
   }
-  // With the reftable format this is a placeholder, and only git itself could tell.
-  if (branch === ".invalid") return { worktree, branch: "", head: "", since: 0 };
-  const common = resolve(gitFolder, readNote(join(gitFolder, "commondir")));
+  if (branch === REFTABLE_BRANCH) return { worktree, branch: "", head: "", since: 0 };
+  const common = commonFolder(gitFolder);
   const [looseFile, packedFile] = [join(common, "refs/heads", branch), join(common, "packed-refs")];
   const loose = COMMIT.exec(readNote(looseFile))?.[0];
   const since = Math.max(changedAt(headFile), changedAt(loose ? looseFile : packedFile));

@@ -2,15 +2,14 @@ import { isAbsolute, join, sep } from "node:path";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
+import { isInside } from "../../proto/paths.js";
 import { Changes } from "../changes.js";
 import { findById, newId } from "../ids.js";
 import type { ProjectStore } from "../store/projects.js";
-import { crossesRepository, isInside, realDirectory } from "./directories.js";
+import type { Variables } from "../variables.js";
+import { crossesRepository, realDirectory } from "./directories.js";
 import { branchIn, repositoryRoot, worktreesOf } from "./git.js";
 import { gitFolderAt } from "./git-folder.js";
-import type { Variables } from "./run-git.js";
-
-export type { Variables };
 
 /** A working directory that has been checked, and its project. */
 export interface Place {

@@ -3,8 +3,8 @@ import { simpleGit } from "simple-git";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MIB } from "../../proto/limits.js";
+import type { Variables } from "../variables.js";
 
-export type Variables = Record<string, string>;
 export type Setting = readonly [key: string, value: string];
 
 /** A hook or a checkout that says nothing for this long is taken to hang, and is interrupted. */

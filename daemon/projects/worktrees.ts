@@ -18,8 +18,8 @@ import {
   WatchWorktreesResponseSchema,
   type Worktree,
 } from "../../proto/gen/troupe/v1/worktree_pb.js";
+import { isInside } from "../../proto/paths.js";
 import type { Changes } from "../changes.js";
-import { isInside } from "./directories.js";
 import { FollowedProject } from "./followed-project.js";
 import { GitProcess } from "./git-process.js";
 import type { Notes, Wish } from "./jobs/create.js";

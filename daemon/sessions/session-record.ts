@@ -15,7 +15,7 @@ import {
 } from "../actors/session.js";
 import { Changes } from "../changes.js";
 import { followBranch } from "../projects/follow-branch.js";
-import type { Variables } from "../projects/projects.js";
+import type { Variables } from "../variables.js";
 import { agentFact } from "./agent-fact.js";
 
 /** After a prompt, the branch is looked up once this has passed, so a burst of commands costs one look. */

@@ -1,11 +1,12 @@
 // The one set-up of xterm.js that the host and the page share, so that both make the same screen of
-// the same events. docs/screen.md describes it.
+// the same events. docs/terminal.md describes it.
 
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import type { Terminal } from "@xterm/headless";
 import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
+import { startOf } from "../../proto/text.js";
 import { type Colors, colorCommand, installColors } from "./colors.js";
 import { type ControlStrings, installControlStrings } from "./control-strings.js";
 import { installCorrections } from "./corrections.js";
@@ -203,9 +204,8 @@ export function createEmulator<T extends XTerminal & { dispose(): void }>(
 
 function boundTitles({ handler }: Core): void {
   const { setTitle, setIconName } = handler;
-  const cut = (text: string): string => text.slice(0, MAX_TITLE_LENGTH).replace(/[\ud800-\udbff]$/, "");
-  handler.setTitle = (title) => setTitle.call(handler, cut(title));
-  handler.setIconName = (name) => setIconName.call(handler, cut(name));
+  handler.setTitle = (title) => setTitle.call(handler, startOf(title, MAX_TITLE_LENGTH));
+  handler.setIconName = (name) => setIconName.call(handler, startOf(name, MAX_TITLE_LENGTH));
 }
 
 /** The text of an OSC 52 write. A read, whose data is "?", has none. */

@@ -24,8 +24,6 @@ export interface LineWatch {
   input(data: Uint8Array, screen: { alternate: boolean }): WatchedEnter[];
 }
 
-/** In UTF-16 units. It travels in every status and list; the journal's mark has the whole line. */
-export const MAX_LAST_COMMAND_LENGTH: number = 1000;
 const CTRL_C: number = 0x03;
 
 /** `tracker` is an agent's, for an owner who also reads and resets it. */
@@ -38,12 +36,6 @@ export function createLineWatch(options: {
     return watchAgent(options.agent.clear, options.tracker ?? new InputTracker({ agent: true }));
   if (options.integrated) return watchShell();
   return { mark: () => ClearScope.UNSPECIFIED, input: () => [] };
-}
-
-/** A command as it is kept for the last command. */
-export function shorten(command: string): string {
-  if (command.length <= MAX_LAST_COMMAND_LENGTH) return command;
-  return `${command.slice(0, MAX_LAST_COMMAND_LENGTH - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 function watchShell(): LineWatch {

@@ -5,6 +5,7 @@ import { errorMessage } from "../../proto/errors.js";
 import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { type Record as LedgerRecord, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { KIB, MIB } from "../../proto/limits.js";
+import { startOf } from "../../proto/text.js";
 import type { Connection } from "../link/connection.js";
 import type { Tab } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
@@ -48,7 +49,7 @@ export async function readOutput(
   } finally {
     done.abort();
   }
-  return { text: text.slice(0, maxChars), cut: text.length > maxChars, expired };
+  return { text: startOf(text, maxChars), cut: text.length > maxChars, expired };
 }
 
 /** Copies all of the output or none of it. The tab's clipboard attempt says how that went. */

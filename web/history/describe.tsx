@@ -3,6 +3,7 @@ import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Check, CircleDashed, type LucideIcon, Minus, X } from "lucide-react";
 import type { ReactElement } from "react";
 import { type Record as LedgerRecord, Outcome, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
+import { shorten } from "../../proto/text.js";
 import type { Tone } from "../ui/tab-status.js";
 
 const LOOKS: Readonly<Record<Outcome, readonly [words: string, tone: Tone, icon: LucideIcon]>> = {
@@ -35,8 +36,7 @@ export function authorOf({ cause }: LedgerRecord): string {
 }
 
 export function textOf({ text, kind }: LedgerRecord): string {
-  if (text.length > MAX_TEXT_CHARS) return `${text.slice(0, MAX_TEXT_CHARS)}…`;
-  return text || (kind === RecordKind.TURN ? "(a turn)" : "(kept out of history)");
+  return shorten(text, MAX_TEXT_CHARS) || (kind === RecordKind.TURN ? "(a turn)" : "(kept out of history)");
 }
 
 /** Its result, its author and how long it took. */

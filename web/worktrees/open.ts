@@ -1,4 +1,6 @@
 // The ways into the worktree dialogs, which are loaded on first use.
+
+import { isInside } from "../../proto/paths.js";
 import { createStore, type Store } from "../store.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { closeDialog } from "../ui/dialog.js";
@@ -19,10 +21,6 @@ export function openTerminal(workspace: Workspace, projectId: string, cwd: strin
   workspace.newTab({ projectId, cwd });
 }
 
-export function isWithin(directory: string, path: string): boolean {
-  return `${directory}/`.startsWith(`${path}/`);
-}
-
 /** In the active tab's project, or else the first that is a repository. */
 export function newWorktree(workspace: Workspace): void {
   const repositories = workspace.services.catalog.get().projects.filter(({ git }) => git);
@@ -36,7 +34,7 @@ export function newWorktree(workspace: Workspace): void {
 export function reviewWorktree(workspace: Workspace): void {
   const { projectId = "", currentDirectory = "" } = workspace.layout.get().active?.local.get().session ?? {};
   // They are sorted by path, so the last is the closest.
-  const worktree = lists.get()[projectId]?.worktrees.findLast(({ path }) => isWithin(currentDirectory, path));
+  const worktree = lists.get()[projectId]?.worktrees.findLast(({ path }) => isInside(currentDirectory, path));
   if (worktree) openWorktreeDialog(projectId, worktree.path);
   else workspace.say({ text: "This tab is not in a worktree." });
 }

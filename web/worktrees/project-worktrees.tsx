@@ -12,12 +12,13 @@ import {
 import { type ReactElement, useState } from "react";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
+import { isInside } from "../../proto/paths.js";
 import { hasEnded } from "../../proto/states.js";
 import { useStore } from "../store.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { IconButton, keepFocus } from "../ui/icon-button.js";
 import { lists, useFollowedWorktrees } from "./lists.js";
-import { isWithin, openTerminal, openWorktreeDialog } from "./open.js";
+import { openTerminal, openWorktreeDialog } from "./open.js";
 import { nameOf, summaryOf, troubleOf } from "./wording.js";
 
 /** More would push the next project out of sight. Those with a live session are always shown. */
@@ -38,7 +39,7 @@ export function ProjectWorktrees({ workspace, project }: Props): ReactElement {
     ({ projectId, state }) => projectId === project.id && !hasEnded(state),
   );
   const few = worktrees.filter(
-    ({ path }, index) => index < SHOWN || live.some(({ cwd }) => isWithin(cwd, path)),
+    ({ path }, index) => index < SHOWN || live.some(({ cwd }) => isInside(cwd, path)),
   );
   return (
     <div className="worktrees">

@@ -1,5 +1,5 @@
-import { constants } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { shellStatus } from "../../../proto/exit-status.js";
 import type { Exit } from "../../../proto/gen/troupe/v1/session_pb.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { resolveSessionId } from "../../sdk/sessions.js";
@@ -37,13 +37,13 @@ export function addAttach(program: Command): void {
 
       const ending = await view(client, sessionId, detachKey);
       if (ending.cause === "signal") {
-        process.exitCode = statusOfSignal(ending.signal);
+        process.exitCode = shellStatus({ status: { case: "signal", value: ending.signal } });
       } else if (ending.cause === "detach") {
         note(`detached from ${sessionId}${ending.delivered ? "" : "; the last keys may not have arrived"}`);
       } else {
         const exit = ending.exit ?? (await recordedExit(client, sessionId));
         note(`session ${sessionId}: ${describeExit(exit)}`);
-        process.exitCode = statusOf(exit);
+        process.exitCode = shellStatus(exit) ?? 1;
       }
     });
 }
@@ -60,13 +60,4 @@ function parseDetachKey(text: string): DetachKey {
   const letter = /^C-([a-z@\\\]^_])$/i.exec(text)?.[1]?.toUpperCase();
   if (!letter) throw new InvalidArgumentError("It must be a control key, such as C-q or C-].");
   return { name: `Ctrl+${letter}`, character: String.fromCharCode(letter.charCodeAt(0) & 0x1f) };
-}
-
-function statusOf({ status }: Exit): number {
-  return status.case === "signal" ? statusOfSignal(status.value) : (status.value ?? 1);
-}
-
-/** As a shell reports it. */
-function statusOfSignal(name: string): number {
-  return 128 + (constants.signals[name as NodeJS.Signals] ?? 0);
 }

@@ -8,6 +8,7 @@ import {
   RecordKindSchema,
   RecordSchema,
 } from "../../../proto/gen/troupe/v1/ledger_pb.js";
+import { startOf } from "../../../proto/text.js";
 import { Backoff } from "../../sdk/retry.js";
 import { enumName, enumOption, examples, integer, type JsonOption, jsonOption } from "../arguments.js";
 import { connect } from "../connection.js";
@@ -126,7 +127,7 @@ function toRow(record: LedgerRecord): string[] {
     cause?.author ? `${cause.author}/${cause.client}` : "",
     enumName(RecordKindSchema, kind),
     outputExpired ? `${result}, output expired` : result,
-    (text.length > MAX_TEXT_CHARS ? `${text.slice(0, MAX_TEXT_CHARS)}...` : text) +
+    (text.length > MAX_TEXT_CHARS ? `${startOf(text, MAX_TEXT_CHARS)}...` : text) +
       (cause?.reason ? `  # ${cause.reason}` : ""),
   ];
 }

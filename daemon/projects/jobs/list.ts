@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import {
   type ListBranchesResponse,
   ListBranchesResponseSchema,
   type Worktree,
 } from "../../../proto/gen/troupe/v1/worktree_pb.js";
-import { gitFolderAt, readNote } from "../git-folder.js";
+import { commonFolder, gitFolderAt } from "../git-folder.js";
 import { Repository, type Where } from "./repository.js";
 
 const MAX_BRANCHES: number = 1000;
@@ -43,15 +43,9 @@ export async function listBranches(where: Where): Promise<ListBranchesResponse> 
   return create(ListBranchesResponseSchema, { local, remote, defaultBase: mainBranch || "HEAD" });
 }
 
-/** The folder that holds the objects and refs, which all worktrees share. */
-export function commonFolder(root: string): string {
-  const own = gitFolderAt(root) ?? root;
-  return resolve(own, readNote(join(own, "commondir")));
-}
-
 /** The folders in which Git records worktrees, branches, indexes and settings. */
 export async function recordFolders({ root }: Where): Promise<string[]> {
-  const common = commonFolder(root);
+  const common = commonFolder(gitFolderAt(root) ?? root);
   const below = async (name: string, recursive: boolean): Promise<string[]> => {
     const entries = await readdir(join(common, name), { recursive, withFileTypes: true }).catch(() => []);
     const folders = entries.filter((entry) => entry.isDirectory());

@@ -9,10 +9,9 @@ import {
   RemovalRisksSchema,
   type Worktree,
 } from "../../../proto/gen/troupe/v1/worktree_pb.js";
-import { isInside } from "../directories.js";
-import { gitFolderAt, readNote } from "../git-folder.js";
+import { isInside } from "../../../proto/paths.js";
+import { commonFolder, gitFolderAt, readNote } from "../git-folder.js";
 import { Git } from "../run-git.js";
-import { commonFolder } from "./list.js";
 import { Repository, type Where } from "./repository.js";
 import { changesIn, ignoredIn, operationIn, revisionOf } from "./status.js";
 
@@ -109,7 +108,7 @@ export async function removeWorktree(
  * Git removes no such worktree, and `git worktree prune` would drop every other missing one too.
  */
 function forget(root: string, path: string): void {
-  const records = join(commonFolder(root), "worktrees");
+  const records = join(commonFolder(gitFolderAt(root) ?? root), "worktrees");
   for (const record of readdirSync(records).map((name) => join(records, name))) {
     if (resolve(record, readNote(join(record, "gitdir"))) === join(path, ".git"))
       rmSync(record, { recursive: true });

@@ -9,10 +9,12 @@ import {
   type Worktree,
   WorktreeSchema,
 } from "../../../proto/gen/troupe/v1/worktree_pb.js";
-import { isInside } from "../directories.js";
+import { isInside } from "../../../proto/paths.js";
+import { startOf } from "../../../proto/text.js";
+import type { Variables } from "../../variables.js";
 import { BEING_MADE, branchIn, type Checkout, checkoutsOf } from "../git.js";
 import { gitFolderAt } from "../git-folder.js";
-import { Git, type Variables } from "../run-git.js";
+import { Git } from "../run-git.js";
 
 /** How a job is told which repository it is about. */
 export interface Where {
@@ -22,6 +24,8 @@ export interface Where {
 
 export const HEADS: string = "refs/heads/";
 const MAX_COMMITS: number = 100;
+/** Of a commit's subject, and of its author. */
+const MAX_SUBJECT_CHARS: number = 500;
 
 /** What Troupe notes about a branch lives in Git's configuration, so it is renamed and deleted with the branch. */
 export function noteKey(branch: string, note: "base" | "standalone"): string {
@@ -119,7 +123,7 @@ export class Repository {
       .split("\n")
       .filter(Boolean)
       .map((line) => {
-        const [id, author, subject] = line.split("\0").map((part) => part.slice(0, 500));
+        const [id, author, subject] = line.split("\0").map((part) => startOf(part, MAX_SUBJECT_CHARS));
         return create(CommitSchema, { id, author, subject });
       });
   }
@@ -130,7 +134,7 @@ export class Repository {
   }
 }
 
-export function shortName(ref: string): string {
+function shortName(ref: string): string {
   return ref.replace(/^refs\/(heads|remotes|tags)\//, "");
 }
 
