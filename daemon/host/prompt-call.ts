@@ -6,12 +6,11 @@ import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
 import type { PromptRequest } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
+import { MIN_TIMEOUT_MS } from "../timeouts.js";
 import type { LiveSession } from "./live-session.js";
 import { viewportLines } from "./read-screen.js";
 import type { Submission, TurnLog } from "./turn-log.js";
 
-/** Even a timeout of zero leaves time for one try. */
-const MIN_TIMEOUT_MS: number = 50;
 /** An agent signals before it paints. The final screen is read after this much quiet, or at the latest ten times that. */
 const PAINT_MS: number = 100;
 

@@ -5,6 +5,7 @@ import {
   type InspectionEvent,
   StateMachine,
 } from "xstate";
+import { Changes } from "../changes.js";
 import { type RawStep, Trace } from "./trace.js";
 import { parentOf, transitionsOf } from "./xstate-internals.js";
 
@@ -19,19 +20,15 @@ export interface Inspector {
   readonly observe: (event: InspectionEvent) => void;
   /** The retained actors that have started, oldest first, and the sequence of the latest step. */
   read(): { traces: Trace[]; sequence: number };
-  /** Calls the listener at each step and release, possibly in mid-step. Returns the way to stop. */
-  subscribe(listener: () => void): () => void;
+  /** Notified at each step and release, possibly in mid-step. */
+  readonly changes: Changes;
 }
 
 export function createInspector(): Inspector {
   const traces = new Map<string, Trace>();
   const byActor = new WeakMap<object, Trace>();
-  const listeners = new Set<() => void>();
+  const changes = new Changes();
   let sequence = 0;
-
-  function notify(): void {
-    for (const listener of listeners) listener();
-  }
 
   function adopt(actor: AnyActor): void {
     if (!(actor.logic instanceof StateMachine)) return;
@@ -57,7 +54,7 @@ export function createInspector(): Inspector {
     step.after = after;
     trace.add(step);
     if (trace.ended) retire(trace);
-    notify();
+    changes.notify();
   }
 
   function retire(trace: Trace): void {
@@ -71,7 +68,7 @@ export function createInspector(): Inspector {
     setTimeout(() => {
       if (trace.sequence === last) release(trace);
       settle();
-      notify();
+      changes.notify();
     }, LINGER_MS).unref();
   }
 
@@ -100,7 +97,7 @@ export function createInspector(): Inspector {
       if (!trace) return;
       if (event.type === "@xstate.event") {
         trace.received = event.event;
-        notify();
+        changes.notify();
       } else if (event.type === "@xstate.snapshot") {
         finish(trace, event.event);
       } else if (event.type === "@xstate.microstep" && trace.snapshot) {
@@ -117,9 +114,6 @@ export function createInspector(): Inspector {
       return { traces: [...traces.values()].filter((trace) => trace.snapshot), sequence };
     },
 
-    subscribe(listener: () => void): () => void {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    changes,
   };
 }

@@ -21,46 +21,33 @@ export async function* watchActors(
   const charts = new Set<string>();
   let sent = new Set<string>();
   let position: number | undefined;
-  let wake = (): void => {};
-  const rouse = (): void => wake();
-  const unsubscribe = inspector.subscribe(rouse);
-  signal.addEventListener("abort", rouse);
-  signal.addEventListener("abort", unsubscribe);
-  try {
-    while (!signal.aborted) {
-      const changed = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const { traces, sequence } = inspector.read();
-      const since = position ?? (history ? 0 : sequence);
-      const fresh = traces.filter((trace) => trace.sequence > since || !sent.has(trace.id));
-      const steps = fresh
-        .flatMap((trace) => trace.since(since).map((step) => ({ trace, step })))
-        .sort((a, b) => a.step.sequence - b.step.sequence);
-      const ids = new Set(traces.map((trace) => trace.id));
-      const head = {
-        charts: describeCharts(fresh, charts),
-        actors: fresh.map(describeActor),
-        releasedIds: [...sent].filter((id) => !ids.has(id)),
-        missed: position === undefined ? 0 : sequence - position - steps.length,
-      };
-      if (sequence !== position || head.releasedIds.length > 0) {
-        for (let start = 0; start === 0 || start < steps.length; start += STEPS_PER_RESPONSE) {
-          const batch = steps.slice(start, start + STEPS_PER_RESPONSE);
-          yield create(WatchActorsResponseSchema, {
-            ...(start === 0 ? head : {}),
-            steps: batch.map(({ trace, step }) => describeStep(trace, step)),
-            more: start + STEPS_PER_RESPONSE < steps.length,
-          });
-          await setImmediate();
-        }
+  for await (const _ of inspector.changes.batches([], signal)) {
+    if (position !== undefined) await setTimeout(GATHER_MS);
+    const { traces, sequence } = inspector.read();
+    const since = position ?? (history ? 0 : sequence);
+    const fresh = traces.filter((trace) => trace.sequence > since || !sent.has(trace.id));
+    const steps = fresh
+      .flatMap((trace) => trace.since(since).map((step) => ({ trace, step })))
+      .sort((a, b) => a.step.sequence - b.step.sequence);
+    const ids = new Set(traces.map((trace) => trace.id));
+    const head = {
+      charts: describeCharts(fresh, charts),
+      actors: fresh.map(describeActor),
+      releasedIds: [...sent].filter((id) => !ids.has(id)),
+      missed: position === undefined ? 0 : sequence - position - steps.length,
+    };
+    if (sequence !== position || head.releasedIds.length > 0) {
+      for (let start = 0; start === 0 || start < steps.length; start += STEPS_PER_RESPONSE) {
+        const batch = steps.slice(start, start + STEPS_PER_RESPONSE);
+        yield create(WatchActorsResponseSchema, {
+          ...(start === 0 ? head : {}),
+          steps: batch.map(({ trace, step }) => describeStep(trace, step)),
+          more: start + STEPS_PER_RESPONSE < steps.length,
+        });
+        await setImmediate();
       }
-      sent = ids;
-      position = sequence;
-      await changed;
-      if (!signal.aborted) await setTimeout(GATHER_MS);
     }
-  } finally {
-    unsubscribe();
+    sent = ids;
+    position = sequence;
   }
 }

@@ -11,10 +11,8 @@ import type { Projects } from "../projects/projects.js";
 import { saveImage } from "../sessions/images.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
+import { MAX_TIMEOUT_MS } from "../timeouts.js";
 import { checkDuration } from "./validate.js";
-
-/** A longer timer overflows. */
-const MAX_TIMEOUT_MS: number = 2_000_000_000;
 
 export function agentRoutes(
   sessions: Sessions,

@@ -14,13 +14,11 @@ import { type CommandReading, collect, readCommand } from "../commands/command-r
 import { readOutput } from "../commands/read-output.js";
 import { type Part, transcribe } from "../commands/transcript.js";
 import type { Sessions } from "../sessions/sessions.js";
+import { MAX_TIMEOUT_MS } from "../timeouts.js";
 import { checkDuration } from "./validate.js";
 
 /** Half of what a shell's report of the line may take. */
 const MAX_COMMAND_BYTES: number = 512 * KIB;
-/** 24 days, the longest that a timer can run. */
-const MAX_TIMEOUT_MS: number = 2_147_483_000;
-
 export function commandRoutes(sessions: Sessions): Route[] {
   async function start(request: RunCommandRequest, call: Call): Promise<[CommandReading, Session]> {
     checkCommand(request.command);

@@ -1,12 +1,12 @@
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { AgentStateSchema } from "../../proto/gen/troupe/v1/agent_pb.js";
-import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
-import { SessionService, type StreamEventsResponse } from "../../proto/gen/troupe/v1/session_service_pb.js";
+import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MAX_GRACE_MS } from "../../proto/limits.js";
 import { checkSize } from "../../proto/sizes.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
 import { callerOf, causeOf, seesSession } from "../access/caller.js";
+import { Tape } from "../history/tape.js";
 import type { Projects } from "../projects/projects.js";
 import type { Host } from "../sessions/host-link.js";
 import type { Sessions } from "../sessions/sessions.js";
@@ -126,13 +126,7 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
 
     countSequences: async (request, { signal }) => {
       const { sessionId } = whole(request);
-      return countSequences(
-        eventsOf((await host()).streamEvents({ sessionId, recordedOnly: true }, { signal })),
-      );
+      return countSequences(new Tape(await host(), sessionId, signal).events(0n));
     },
   });
-}
-
-async function* eventsOf(responses: AsyncIterable<StreamEventsResponse>): AsyncGenerator<Event> {
-  for await (const { event } of responses) if (event) yield event;
 }

@@ -7,6 +7,7 @@ import { Profile, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { WaitRequest } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { createPlainText } from "../terminal/plain-text.js";
+import { MAX_TIMEOUT_MS, MIN_TIMEOUT_MS } from "../timeouts.js";
 import type { Host } from "./host-link.js";
 import { type Match, Pattern } from "./pattern.js";
 import type { SessionRecord } from "./session-record.js";
@@ -15,11 +16,6 @@ import type { SessionRecord } from "./session-record.js";
 const OVERLAP_CHARS: number = 64 * KIB;
 /** A match that ends where an unfinished line does may be only a part of one, so it must stand this long. */
 const SETTLE_MS: number = 10;
-/** Even a timeout of zero leaves time for one look. */
-const MIN_TIMEOUT_MS: number = 50;
-/** A longer timer overflows and fires at once. */
-const MAX_TIMEOUT_MS: number = 2 ** 31 - 1;
-
 export interface Met {
   readonly match?: string;
   readonly groups?: string[];

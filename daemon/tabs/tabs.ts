@@ -1,8 +1,8 @@
-import { EventEmitter, once } from "node:events";
 import type { InspectionEvent } from "xstate";
 import { refusal } from "../../proto/errors.js";
 import type { SyncWindowRequest, TabState, WindowStart } from "../../proto/gen/troupe/page/v1/tab_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import { Changes } from "../changes.js";
 import { applyEvent, type Mirror, startMirror } from "./mirror.js";
 
 /** A lunch break. The sessions themselves are never affected. */
@@ -46,7 +46,7 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
   const windows = new Map<string, Window>();
   /** Oldest first, each with its expiry. */
   const abandoned = new Map<Window, NodeJS.Timeout>();
-  const changes = new EventEmitter().setMaxListeners(0);
+  const changes = new Changes();
 
   function forget(window: Window): void {
     clearTimeout(abandoned.get(window));
@@ -127,7 +127,7 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
           // The page has reconnected, and this call is what is left of its old connection.
           if (windows.get(window.id) !== window) return;
           apply(window, request);
-          changes.emit("change");
+          changes.notify();
         }
       } finally {
         if (window) abandon(window);
@@ -143,10 +143,9 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
     },
 
     async admitPaste(paste: Paste): Promise<void> {
-      const signal = AbortSignal.timeout(ATTEMPT_WAIT_MS);
-      while (judge(paste) === undefined && !signal.aborted) {
-        await once(changes, "change", { signal }).catch(() => {});
-      }
+      const deadline = performance.now() + ATTEMPT_WAIT_MS;
+      while (judge(paste) === undefined && performance.now() < deadline)
+        await changes.next(undefined, deadline - performance.now());
       if (!judge(paste)) throw refusal(ErrorReason.TAB_MISMATCH, "the tab no longer shows this session");
     },
 

@@ -252,7 +252,7 @@ describe("bounds", () => {
     await stream.next();
     const waiting = stream.next();
     controller.abort();
-    expect((await waiting).done).toBe(true);
+    await expect(waiting).rejects.toBe(controller.signal.reason);
     const read = vi.fn(() => 1);
     start("front").send(Object.defineProperty({ type: "knock" }, "force", { enumerable: true, get: read }));
     expect(read).not.toHaveBeenCalled();
