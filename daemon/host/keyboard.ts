@@ -6,8 +6,9 @@ import { type Cause, ClearScope, type Mark, MarkKind } from "../../proto/gen/tro
 import { MAX_INPUT_BYTES, MIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import { encodeKey, KEY_NAMES } from "../terminal/keys.js";
-import { createLineWatch, type LineWatch, shownAsTyped, type WatchedEnter } from "../terminal/line-watch.js";
+import { createLineWatch, type LineWatch, type WatchedEnter } from "../terminal/line-watch.js";
 import { framePaste } from "../terminal/paste.js";
+import { shownAsTyped } from "../terminal/shown-as-typed.js";
 import { holdsEnter, Submitters } from "../terminal/submitters.js";
 import type { AgentWatch } from "./agent-watch.js";
 import { InputOrder } from "./input-order.js";

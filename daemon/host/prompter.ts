@@ -6,7 +6,7 @@ import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { CLEAR_COMMANDS } from "../terminal/input-tracker.js";
-import { FILLER } from "../terminal/line-watch.js";
+import { FILLER } from "../terminal/shown-as-typed.js";
 import type { AgentWatch } from "./agent-watch.js";
 import type { Keyboard, Type } from "./keyboard.js";
 import { viewportLines } from "./read-screen.js";

@@ -11,7 +11,7 @@ export type Verdict = "ready" | number | Obstruction;
 /** How long start-up files, or the hooks before a prompt, may take. */
 export const PROMPT_PATIENCE_MS: number = 15_000;
 /** A person's command that ends within this time refuses nobody. An Enter has started its command by then. */
-export const BRIEF_MS: number = 500;
+const BRIEF_MS: number = 500;
 /** A shell has acted on any other key by then. */
 export const SETTLE_MS: number = 50;
 

@@ -29,7 +29,7 @@ export const CHARSET_NAMES: string = "0A4C5RQKYE6ZH7=B";
 /** The intermediate bytes that designate G0 to G3. */
 export const DESIGNATORS: string = "()*+";
 export const ASCII: Readonly<Charsets> = { designations: "BBBB", active: 0 };
-export const HOME: Readonly<SavedCursor> = { row: 0, col: 0, pen: PLAIN, charsets: ASCII, origin: false };
+const HOME: Readonly<SavedCursor> = { row: 0, col: 0, pen: PLAIN, charsets: ASCII, origin: false };
 
 /** xterm.js keeps a character set's table and not its name. */
 const namesByTable: WeakMap<object, string> = new WeakMap();

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { describe, expect, test } from "vitest";
-import { createLineWatch, shownAsTyped } from "../../daemon/terminal/line-watch.js";
+import { createLineWatch } from "../../daemon/terminal/line-watch.js";
+import { shownAsTyped } from "../../daemon/terminal/shown-as-typed.js";
 import { AgentInputSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ClearScope, MarkKind, MarkSchema } from "../../proto/gen/troupe/v1/event_pb.js";
 
