@@ -15,6 +15,8 @@ export const SCROLLBACK_ROWS: number = 10_000;
 
 /** One input operation, such as a paste, which is held whole so that nothing lands inside it. */
 export const MAX_INPUT_BYTES: number = 16 * MIB;
+/** A command line: half of what a shell's report of it may take. */
+export const MAX_COMMAND_BYTES: number = 512 * KIB;
 /** A prompt: about what a model's whole context holds. */
 export const MAX_PROMPT_BYTES: number = MIB;
 /** An image for an agent: a lossless screenshot of the largest displays. */

@@ -52,11 +52,16 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError(`It must be a number of seconds, such as 2.5, up to ${MAX_SECONDS}.`);
 }
 
-/** Parses a length of time with its unit, and returns milliseconds. */
-export function duration(text: string): number {
+/** The milliseconds in a length of time with its unit, such as 30m. Undefined for any other text. */
+export function spanOf(text: string): number | undefined {
   const [, count, unit = ""] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
-  const ms = Number(count) * (UNIT_MS[unit] ?? 0);
-  if (ms > 0) return ms;
+  return count ? Number(count) * (UNIT_MS[unit] as number) : undefined;
+}
+
+/** Parses a length of time above zero, and returns milliseconds. */
+export function duration(text: string): number {
+  const ms = spanOf(text);
+  if (ms) return ms;
   throw new InvalidArgumentError("It must be a length of time, such as 90s, 30m, 12h or 7d.");
 }
 

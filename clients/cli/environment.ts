@@ -29,6 +29,11 @@ export function ownEnvironment(): { variables: Record<string, string> } {
   return { variables: { ...process.env } as Record<string, string> };
 }
 
+/** The same, unless the daemon may be on another machine. */
+export function localEnvironment(): ReturnType<typeof ownEnvironment> | undefined {
+  return isRemote() ? undefined : ownEnvironment();
+}
+
 export function currentDirectory(): string {
   try {
     return process.cwd();

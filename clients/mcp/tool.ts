@@ -97,6 +97,11 @@ export function nextCall(name: string, input: object): string {
   return `${name} ${JSON.stringify(input)}`;
 }
 
+/** The note on a result that has a next page, which the same call gives with this `skip`. */
+export function more(name: string, input: object, skip: number | undefined): string | undefined {
+  return skip === undefined ? undefined : `There is more: ${nextCall(name, { ...input, skip })}`;
+}
+
 /** Joins the sentences that apply. */
 export function notes(...sentences: (string | false | undefined)[]): string | undefined {
   return sentences.filter(Boolean).join(" ") || undefined;

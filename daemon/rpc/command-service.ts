@@ -7,7 +7,7 @@ import {
 } from "../../proto/gen/troupe/v1/command_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
-import { KIB } from "../../proto/limits.js";
+import { KIB, MAX_COMMAND_BYTES } from "../../proto/limits.js";
 import { type Call, type Route, routesOf } from "../../proto/tunnel/callee.js";
 import { callerOf, causeOf } from "../access/caller.js";
 import { type CommandReading, collect, readCommand } from "../commands/command-reading.js";
@@ -17,8 +17,6 @@ import type { Sessions } from "../sessions/sessions.js";
 import { MAX_TIMEOUT_MS } from "../timeouts.js";
 import { checkDuration } from "./validate.js";
 
-/** Half of what a shell's report of the line may take. */
-const MAX_COMMAND_BYTES: number = 512 * KIB;
 export function commandRoutes(sessions: Sessions): Route[] {
   async function start(request: RunCommandRequest, call: Call): Promise<[CommandReading, Session]> {
     checkCommand(request.command);

@@ -10,14 +10,21 @@ import {
 } from "../../../proto/gen/troupe/v1/ledger_pb.js";
 import { startOf } from "../../../proto/text.js";
 import { Backoff } from "../../sdk/retry.js";
-import { enumName, enumOption, examples, integer, type JsonOption, jsonOption } from "../arguments.js";
+import {
+  enumName,
+  enumOption,
+  examples,
+  integer,
+  type JsonOption,
+  jsonOption,
+  spanOf,
+} from "../arguments.js";
 import { connect } from "../connection.js";
 import { PATIENTLY } from "../patience.js";
 import { note, plain, printJson, printLines, printTable } from "../print.js";
 import { findProjectId } from "../projects.js";
 
 const HEADINGS: readonly string[] = ["ID", "STARTED", "TOOK", "SESSION", "AUTHOR", "KIND", "RESULT", "TEXT"];
-const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const MAX_TEXT_CHARS: number = 200;
 
 interface LogOptions extends JsonOption {
@@ -98,8 +105,8 @@ async function log(options: LogOptions): Promise<void> {
 
 /** Only forms that have one meaning. A date or time with no zone is local. */
 function time(text: string): Timestamp {
-  const [, count, unit = ""] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
-  if (count) return timestampFromMs(Date.now() - Number(count) * (UNIT_MS[unit] as number));
+  const ago = spanOf(text);
+  if (ago !== undefined) return timestampFromMs(Date.now() - ago);
   const ms = /^\d{4}-\d\d-\d\d($|[T ])/.test(text)
     ? Date.parse(text.length === 10 ? `${text}T00:00` : text)
     : Number.NaN;

@@ -1,4 +1,3 @@
-import { Code, ConnectError } from "@connectrpc/connect";
 import { type Command, InvalidArgumentError } from "commander";
 import {
   type Profile,
@@ -8,7 +7,6 @@ import {
   ThemeSchema,
 } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS } from "../../../proto/limits.js";
-import type { TroupeClient } from "../../sdk/client.js";
 import { createSession } from "../../sdk/sessions.js";
 import {
   enumOption,
@@ -20,10 +18,9 @@ import {
   reasonOption,
 } from "../arguments.js";
 import { connect } from "../connection.js";
-import { currentDirectory, daemonPath, isRemote, ownEnvironment } from "../environment.js";
-import { isInOwnRepository } from "../own-repository.js";
+import { localEnvironment } from "../environment.js";
+import { place } from "../place.js";
 import { printJson, printLines } from "../print.js";
-import { findProjectId } from "../projects.js";
 
 interface NewOptions extends JsonOption, ReasonOption {
   readonly profile?: Profile;
@@ -81,28 +78,10 @@ export function addNew(program: Command): void {
         ...options,
         ...(await place(client, project, cwd)),
         command,
-        environment: isRemote() ? undefined : ownEnvironment(),
+        environment: localEnvironment(),
       });
       await (json ? printJson(SessionSchema, session) : printLines([session.id]));
     });
-}
-
-/** Where the session starts. Standing in a project vouches for it; naming some other directory does not. */
-export async function place(
-  client: TroupeClient,
-  project: string | undefined,
-  directory: string | undefined,
-): Promise<{ projectId?: string; cwd?: string }> {
-  if (project !== undefined) return { projectId: await findProjectId(client, project), cwd: directory };
-  if (isRemote()) return { cwd: directory };
-  const cwd = daemonPath(directory ?? ".");
-  if (directory === undefined || (await isInOwnRepository(cwd))) {
-    await client.projects.openProject({ path: currentDirectory() }).catch((error: unknown) => {
-      // A token for one project may register none, and may still start sessions in its own.
-      if (ConnectError.from(error).code !== Code.PermissionDenied) throw error;
-    });
-  }
-  return { cwd };
 }
 
 function addVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

@@ -7,7 +7,7 @@ import {
 } from "../../../proto/gen/troupe/v1/project_pb.js";
 import { examples, type JsonOption, jsonOption } from "../arguments.js";
 import { connect } from "../connection.js";
-import { daemonPath, isRemote, ownEnvironment } from "../environment.js";
+import { daemonPath, localEnvironment } from "../environment.js";
 import { printJson, printLines, printTable } from "../print.js";
 import { findProjectId } from "../projects.js";
 
@@ -28,7 +28,7 @@ export function addProject(program: Command): void {
     .addHelpText("after", examples("troupe project add ~/src/shop"))
     .action(async (directory: string, { json }: JsonOption) => {
       const { projects } = await connect();
-      const request = { path: daemonPath(directory), environment: isRemote() ? undefined : ownEnvironment() };
+      const request = { path: daemonPath(directory), environment: localEnvironment() };
       const project = (await projects.openProject(request)).project as Project;
       await (json ? printJson(ProjectSchema, project) : printLines([project.id]));
     });

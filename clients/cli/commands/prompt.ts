@@ -18,6 +18,7 @@ import {
 import { connect } from "../connection.js";
 import { PATIENTLY } from "../patience.js";
 import { note, printJson, printLines } from "../print.js";
+import { readStandardInput } from "../standard-input.js";
 
 interface PromptOptions extends JsonOption {
   readonly wait?: boolean;
@@ -27,6 +28,8 @@ interface PromptOptions extends JsonOption {
   /** In milliseconds. */
   readonly timeout?: number;
 }
+
+const LONG_PROMPT: string = `a prompt has at most ${MAX_PROMPT_BYTES / MIB} MiB`;
 
 export function addPrompt(program: Command): void {
   program
@@ -55,7 +58,7 @@ export function addPrompt(program: Command): void {
       const request = {
         ...options,
         sessionId: await resolveSessionId(client, id),
-        text: text ?? (await readPrompt()),
+        text: text ?? (await readStandardInput(MAX_PROMPT_BYTES, LONG_PROMPT)).toString(),
         wait: options.wait || options.untilBlocked,
         requestId: options.requestId ?? randomUUID(),
       };
@@ -83,14 +86,4 @@ function reportEnd({ turn, session }: PromptResponse): void {
   else if (turn.endTime) note(`the turn ended as ${enumName(TurnOutcomeSchema, turn.outcome)}${words}`);
   else note(`the agent waits for an answer${session?.agent?.state === AgentState.BLOCKED ? words : ""}`);
   if (turn) process.exitCode = 1;
-}
-
-async function readPrompt(): Promise<string> {
-  if (process.stdin.isTTY) note("reading standard input; end it with Ctrl+D");
-  let text = "";
-  for await (const piece of process.stdin.setEncoding("utf8")) {
-    text += piece;
-    if (text.length > MAX_PROMPT_BYTES) throw new Error(`a prompt has at most ${MAX_PROMPT_BYTES / MIB} MiB`);
-  }
-  return text;
 }

@@ -3,7 +3,7 @@ import { ListProvidersResponseSchema, type Provider } from "../../../proto/gen/t
 import { ProfileSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { enumName, examples, type JsonOption, jsonOption } from "../arguments.js";
 import { connect } from "../connection.js";
-import { isRemote, ownEnvironment } from "../environment.js";
+import { localEnvironment } from "../environment.js";
 import { printJson, printTable } from "../print.js";
 
 export function addProviders(program: Command): void {
@@ -14,7 +14,7 @@ export function addProviders(program: Command): void {
     .addHelpText("after", examples("troupe providers"))
     .action(async ({ json }: JsonOption) => {
       const { agents } = await connect();
-      const list = await agents.listProviders({ environment: isRemote() ? undefined : ownEnvironment() });
+      const list = await agents.listProviders({ environment: localEnvironment() });
       if (json) await printJson(ListProvidersResponseSchema, list);
       else await printTable([["NAME", "PROFILES", "RESUMES", "COMMAND"], ...list.providers.map(toRow)]);
     });

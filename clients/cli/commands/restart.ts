@@ -10,7 +10,7 @@ import {
   sessionArgument,
 } from "../arguments.js";
 import { connect } from "../connection.js";
-import { isRemote, ownEnvironment } from "../environment.js";
+import { localEnvironment } from "../environment.js";
 import { printJson, printLines } from "../print.js";
 
 export function addRestart(program: Command): void {
@@ -28,7 +28,7 @@ export function addRestart(program: Command): void {
         { reason, resume, json }: JsonOption & ReasonOption & { resume?: boolean },
       ) => {
         const { sessions } = await connect();
-        const request = { sessionId, reason, resume, environment: isRemote() ? undefined : ownEnvironment() };
+        const request = { sessionId, reason, resume, environment: localEnvironment() };
         const session = (await retry(() => sessions.restartSession(request))).session as Session;
         await (json ? printJson(SessionSchema, session) : printLines([session.id]));
       },

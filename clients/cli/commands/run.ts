@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
-import { text } from "node:stream/consumers";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { Command } from "commander";
 import { refusal } from "../../../proto/errors.js";
@@ -9,6 +8,7 @@ import {
   RunCommandResponseSchema,
 } from "../../../proto/gen/troupe/v1/command_pb.js";
 import { ErrorReason } from "../../../proto/gen/troupe/v1/errors_pb.js";
+import { KIB, MAX_COMMAND_BYTES } from "../../../proto/limits.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { retry } from "../../sdk/retry.js";
 import { createSession, resolveSessionId } from "../../sdk/sessions.js";
@@ -21,10 +21,11 @@ import {
   seconds,
 } from "../arguments.js";
 import { connect } from "../connection.js";
-import { isRemote, ownEnvironment } from "../environment.js";
+import { isRemote, localEnvironment } from "../environment.js";
 import { PATIENTLY } from "../patience.js";
+import { place } from "../place.js";
 import { note, printJson, write } from "../print.js";
-import { place } from "./new.js";
+import { readStandardInput } from "../standard-input.js";
 
 interface RunOptions extends JsonOption, ReasonOption {
   /** In milliseconds. */
@@ -67,7 +68,7 @@ export function addRun(program: Command): void {
       if (named > 1 || named === words.length)
         command.error("error: give an id or none, then -- and the line");
       const given = words.slice(named).join(" ");
-      const line = given === "-" ? await text(process.stdin) : given;
+      const line = given === "-" ? await readLine() : given;
       const client = await connect();
       if (named === 1) return run(client, await resolveSessionId(client, words[0] as string), line, options);
 
@@ -76,7 +77,7 @@ export function addRun(program: Command): void {
         name: "run",
         reason: options.reason,
         command: isRemote() || /^(bash|zsh|fish)/.test(basename(process.env.SHELL ?? "")) ? [] : ["bash"],
-        environment: isRemote() ? undefined : ownEnvironment(),
+        environment: localEnvironment(),
       });
       if (options.keep) note(`the shell is session ${id}`);
       try {
@@ -148,4 +149,10 @@ async function run(
     );
   }
   if (result.exitCode === undefined) note("the session ended before the command did");
+}
+
+/** The decoder drops a byte order mark. */
+async function readLine(): Promise<string> {
+  const tooLong = `a command has at most ${MAX_COMMAND_BYTES / KIB} KiB`;
+  return new TextDecoder().decode(await readStandardInput(MAX_COMMAND_BYTES, tooLong));
 }

@@ -1,4 +1,3 @@
-import { fstatSync } from "node:fs";
 import type { Command } from "commander";
 import {
   type SendInputResponse,
@@ -16,13 +15,16 @@ import {
   sessionArgument,
 } from "../arguments.js";
 import { PATIENTLY } from "../patience.js";
-import { note, printJson } from "../print.js";
+import { printJson } from "../print.js";
 import { connectQuickly } from "../quick-connection.js";
+import { readStandardInput, standardInput } from "../standard-input.js";
 
 interface SendOptions extends JsonOption, ReasonOption {
   readonly enter?: boolean;
   readonly paste?: boolean;
 }
+
+const LONG_PASTE: string = `a paste holds ${MAX_INPUT_BYTES / MIB} MiB at most, so nothing was sent. Without --paste there is no limit.`;
 
 export function addSend(program: Command): void {
   program
@@ -48,7 +50,12 @@ export function addSend(program: Command): void {
       const sessionId = text === undefined ? await resolveSessionId(client, id) : id;
       const writer = createInputWriter(client, sessionId, PATIENTLY);
       const sent = await (text !== undefined || paste
-        ? writer.send({ data: text ?? (await readPaste()), paste, enter, reason })
+        ? writer.send({
+            data: text ?? (await readStandardInput(MAX_INPUT_BYTES, LONG_PASTE)),
+            paste,
+            enter,
+            reason,
+          })
         : stream(writer, { enter, reason }));
       if (json) await printJson(SendInputResponseSchema, sent);
     });
@@ -64,26 +71,4 @@ async function stream(writer: InputWriter, { enter, reason }: SendOptions): Prom
   if (first && !enter) return first;
   const last = await writer.send({ enter, reason });
   return first ?? last;
-}
-
-async function readPaste(): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of standardInput()) {
-    length += chunk.length;
-    if (length > MAX_INPUT_BYTES) {
-      throw new Error(
-        `a paste holds ${MAX_INPUT_BYTES / MIB} MiB at most, so nothing was sent. Without --paste there is no limit.`,
-      );
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-function standardInput(): AsyncIterable<Buffer> {
-  // Node would read a directory as an empty file.
-  if (fstatSync(0).isDirectory()) throw new Error("standard input is a directory");
-  if (process.stdin.isTTY) note("reading standard input; end it with Ctrl+D");
-  return process.stdin;
 }

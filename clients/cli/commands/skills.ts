@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { ListSkillsResponseSchema, type Skill } from "../../../proto/gen/troupe/v1/agent_service_pb.js";
 import { examples, type JsonOption, jsonOption } from "../arguments.js";
 import { connect } from "../connection.js";
-import { isRemote, ownEnvironment } from "../environment.js";
+import { localEnvironment } from "../environment.js";
+import { place } from "../place.js";
 import { printJson, printTable } from "../print.js";
-import { place } from "./new.js";
 
 interface SkillsOptions extends JsonOption {
   readonly provider?: string;
@@ -26,7 +26,7 @@ export function addSkills(program: Command): void {
       const list = await client.agents.listSkills({
         ...(await place(client, project, cwd)),
         provider,
-        environment: isRemote() ? undefined : ownEnvironment(),
+        environment: localEnvironment(),
       });
       if (json) await printJson(ListSkillsResponseSchema, list);
       else await printTable([["NAME", "PROVIDER", "FROM", "DESCRIPTION"], ...list.skills.map(toRow)]);

@@ -5,8 +5,8 @@ import {
   type Call,
   countDown,
   defineTool,
+  more,
   type Noted,
-  nextCall,
   notes,
   REASON,
   REQUEST_ID,
@@ -105,10 +105,7 @@ const readOutput: Tool = defineTool({
     const { text, next } = await ask((options) => pageOfStream(pieces(options), skip));
     return {
       output: text,
-      note: notes(
-        expired && "Some of this range is no longer retained.",
-        next !== undefined && `There is more: ${nextCall("read_output", { ...input, skip: next })}`,
-      ),
+      note: notes(expired && "Some of this range is no longer retained.", more("read_output", input, next)),
     };
   },
 });

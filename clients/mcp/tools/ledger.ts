@@ -13,6 +13,7 @@ import { findProject } from "../place.js";
 import {
   type Call,
   defineTool,
+  more,
   type Noted,
   nextCall,
   notes,
@@ -134,9 +135,7 @@ async function readRecord(
   const { text, next } = pageOf(record.text, skip);
   return {
     records: [{ ...viewRecord(record), text, reason: record.cause?.reason || undefined }],
-    note: notes(
-      next !== undefined && `There is more: ${nextCall("read_ledger", { record_id: id, skip: next })}`,
-    ),
+    note: more("read_ledger", { record_id: id }, next),
   };
 }
 

@@ -12,6 +12,7 @@ import {
   type Call,
   countDown,
   defineTool,
+  more,
   nextCall,
   REASON,
   REQUEST_ID,
@@ -95,10 +96,7 @@ const readScreen: Tool = defineTool({
       cursor: cursor?.visible ? { row: cursor.row, col: cursor.col } : undefined,
       full_screen: alternate,
       history_rows: historyRows,
-      note:
-        next === undefined
-          ? undefined
-          : `There is more: ${nextCall("read_screen", { ...input, skip: next })}`,
+      note: more("read_screen", input, next),
     };
   },
 });

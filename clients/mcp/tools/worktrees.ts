@@ -7,7 +7,7 @@ import {
 import { enumName } from "../../cli/arguments.js";
 import { brief, fitting, PART_BYTES, pageOf } from "../bounds.js";
 import { findProject } from "../place.js";
-import { defineTool, nextCall, notes, PROJECT, REASON, SKIP, type Tool } from "../tool.js";
+import { defineTool, more, nextCall, notes, PROJECT, REASON, SKIP, type Tool } from "../tool.js";
 
 const WHICH: z.ZodString = z.string().min(1).describe("Its branch, or its absolute path");
 
@@ -123,7 +123,7 @@ const diffWorktree: Tool = defineTool({
         !skip &&
           files.length < diff.totalFiles &&
           `${files.length} of ${diff.totalFiles} files are listed: narrow it with paths.`,
-        next !== undefined && `There is more: ${nextCall("diff_worktree", { ...input, skip: next })}`,
+        more("diff_worktree", input, next),
       ),
     };
   },
