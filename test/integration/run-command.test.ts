@@ -170,9 +170,51 @@ describe.each(SHELLS)("a command in %s", (name) => {
     });
   });
 
+  test.skipIf(fish)("may send the shell's errors and output to files, and back", async () => {
+    const file = join(t.project, `${name}.errors`);
+    await gives(`exec 2>${file}`, "");
+    await gives("echo out; echo hidden >&2; (exit 3)", "out\n", 3);
+    await gives("printf 'a\\n'\nprintf b", "a\nb");
+    expect(await shell.run("echo typed; false")).toMatchObject({ text: "typed\n", code: 1 });
+    await gives("exec >/dev/null; echo gone", "");
+    await gives("echo gone; exec >/dev/tty 2>&1", "");
+    await gives("echo back >&2", "back\n");
+    expect(readFileSync(file, "utf8")).toContain("hidden\n");
+    // Whoever printed the file would print marks.
+    expect(readFileSync(file, "utf8")).not.toContain("\x1b]7770");
+    await gives("exec 2> >(cat >/dev/tty)", "");
+    expect((await run("echo piped; (exit 4)")).exitCode).toBe(4);
+    await run("exec 2>/dev/tty");
+  });
+
+  test.skipIf(fish)("is refused after an unfinished line, also while the prompts go to a file", async () => {
+    await gives("exec 2>/dev/null", "");
+    await t.send(shell.id, "echo 'open\r");
+    await expect(run("true")).rejects.toThrow(/unfinished|half-written/);
+    expect((await shell.run("'")).text).toBe("open\n\n");
+    await gives("exec 2>/dev/tty", "");
+  });
+
+  test.runIf(name === "bash").each([
+    ["false; exit", "", 1],
+    ["echo exit; printf more; exit 2", "exit\nmore", 2],
+    ["trap 'echo cleaned >&2; exit' EXIT; exit 3", "cleaned\n", 3],
+    ["sleep 987 & f() { exit 4; }; f; echo never", expect.stringMatching(/^\[1\] \d+\n$/), 4],
+    ["exit() { builtin exit 6; }; echo defined", "defined\n", 0],
+  ])("that ends the shell has only its own output: %s", async (command, output, exitCode) => {
+    const { id: sessionId, home } = await startShell(t, name);
+    const run = (line: string) => t.client.commands.runCommand({ sessionId, command: line });
+    await run(": exit");
+    expect((await run("type -t ex''it")).output).toBe("builtin\n");
+    expect(await run(command)).toMatchObject({ output, exitCode });
+    if (exitCode === 0) expect((await run("exit")).exitCode).toBe(6);
+    await t.waitExit(sessionId);
+    expect(readFileSync(join(home, ".bash_history"), "utf8")).toContain(command);
+  });
+
   test("may end the shell", async () => {
     const result = await t.client.commands.runCommand({ sessionId: shell.id, command: "echo bye; exit 5" });
-    expect(result).toMatchObject({ exitCode: 5, running: false, output: expect.stringMatching(/^bye\n/) });
+    expect(result).toMatchObject({ exitCode: 5, running: false, output: "bye\n" });
     await t.waitExit(shell.id);
   });
 });

@@ -5,10 +5,8 @@
 # that their `set -a` cannot export it and their aliases cannot change it.
 
 __troupe_token=$'\e]7770;\037'"${TROUPE_BOOT_SECRET-};"
-__troupe_drawn="${__troupe_token}c$__troupe_token"$'\a'
-__troupe_more="${__troupe_token}aunfinished$__troupe_token"$'\a'
 __troupe_inbox=${TROUPE_BOOT_INBOX-}
-export -n __troupe_token __troupe_drawn __troupe_more __troupe_inbox
+export -n __troupe_token __troupe_inbox
 __troupe_read=${TROUPE_BOOT_READ-}
 __troupe_rcfile=${TROUPE_BOOT_RCFILE-~/.bashrc}
 __troupe_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
@@ -22,10 +20,10 @@ if [[ -n ${TROUPE_BOOT_SCRIPT-} ]]; then
 fi
 unset "${!TROUPE_BOOT_@}"
 
-# The hooks write where the prompt goes, and stay out of `set -x`. A status
-# before && is passed on without setting off `set -e` or an ERR trap.
-__troupe_first='{ __troupe_finished && :; } >&2 2>/dev/null'
-__troupe_last='{ __troupe_prompt && :; } >&2 2>/dev/null'
+# The hooks write to the terminal, and stay out of `set -x`. Descriptor 9 is where the prompt goes.
+# A status before && is passed on without setting off `set -e` or an ERR trap.
+__troupe_first='{ __troupe_finished && :; } >/dev/tty 2>/dev/null'
+__troupe_last='{ __troupe_prompt && :; } 9>&2 >/dev/tty 2>/dev/null'
 # An element of PROMPT_COMMAND that shows the array to be the one that we laid out.
 __troupe_gap='# troupe'
 
@@ -43,7 +41,9 @@ fi
 # A tool's line is known already, which saves the fork.
 __troupe_ps0='${__troupe_token:+${__troupe_taken:-'$__troupe_ps0'}}'
 # Inside an open quote bash cannot run a bound command, so the host is told that a line goes on.
-__troupe_ps2='\[${__troupe_more-}${__troupe_unfinished=}\]'
+__troupe_ps2='\[${__troupe_more-}${__troupe_unfinished=}'
+# Backquotes, since $( ) would use the parser, which is in the middle of that line.
+__troupe_ps2+='${__troupe_aside:+`__troupe_answer unfinished >/dev/tty 2>/dev/null`}\]'
 if ((__troupe_version < 404)); then __troupe_ps0=; fi
 
 __troupe_finished() {
@@ -61,10 +61,15 @@ __troupe_stamp() {
   fi
 }
 
-# Reports the line, which bash reveals only through its history.
 __troupe_started() {
+  local status=$?
+  if [[ -n ${__troupe_aside-} ]]; then __troupe_report_line >/dev/tty; else __troupe_report_line; fi
+}
+
+# bash reveals the line only through its history.
+__troupe_report_line() {
   # The lines of one paste run with no prompt between them.
-  __troupe_finished || :
+  builtin printf '%sf%s%s\a' "$__troupe_token" "$status" "$__troupe_token"
   local letter=h stamp
   if [[ ! -o history ]]; then
     letter=o
@@ -85,6 +90,7 @@ __troupe_prompt() {
     "$__troupe_token" "$status" "$__troupe_token" "$__troupe_token" "${PWD-}" "$__troupe_token"
   __troupe_hook
   __troupe_listen
+  __troupe_route
   __troupe_stamp
   __troupe_before=$stamp
   if builtin shopt -q promptvars; then
@@ -100,32 +106,44 @@ __troupe_prompt() {
   return "$status"
 }
 
+# After `exec 2>FILE` the prompts go to that file, so the reports that they carry are sent apart from them.
+__troupe_route() {
+  __troupe_aside='' __troupe_drawn="${__troupe_token}c$__troupe_token"$'\a'
+  __troupe_more="${__troupe_token}aunfinished$__troupe_token"$'\a'
+  if [[ ! -t 9 && ! -t 2 ]]; then
+    builtin printf %s "$__troupe_drawn"
+    __troupe_aside=1 __troupe_drawn='' __troupe_more=''
+  fi
+  export -n __troupe_aside __troupe_drawn __troupe_more
+}
+
 __troupe_answer() {
   builtin printf '%sa%s%s\a' "$__troupe_token" "$1" "$__troupe_token"
 }
 
 # Gets ready for a tool's next line.
 __troupe_listen() {
-  if [[ -n ${__troupe_taken-} ]]; then
+  if [[ -n ${__troupe_options-} ]]; then
     if [[ $__troupe_options == *H* ]]; then set -H; fi
+    if [[ -n ${__troupe_hushed-} ]]; then unset -f exit; fi
     # The next key would erase output that shares the prompt's row. These blanks wrap only after such output.
     builtin printf '%*s\r\e[K' "${COLUMNS:-0}" ''
   fi
   if ((__troupe_version < 404)) || [[ ! -o emacs && ! -o vi ]]; then
     __troupe_answer keyless
-  elif [[ -n ${__troupe_taken-} || -z ${__troupe_bound-} ]]; then
+  elif [[ -n ${__troupe_options-} || -z ${__troupe_bound-} ]]; then
     # A bound command cannot accept the line. So the key stands for two, and the first arms the second.
     local keymap
     for keymap in emacs vi-insert vi-command; do
       builtin bind -m "$keymap" '"\e[7772~": ""'
       if [[ -n ${__troupe_bound-} ]]; then continue; fi
       builtin bind -m "$keymap" '"\e[7770~": "\e[7771~\e[7772~"'
-      builtin bind -m "$keymap" -x '"\e[7771~": { __troupe_take "$_" && : "$_"; } >&2 2>/dev/null'
+      builtin bind -m "$keymap" -x '"\e[7771~": { __troupe_take "$_" && : "$_"; } >/dev/tty 2>/dev/null'
     done
     __troupe_bound=1
     export -n __troupe_bound
   fi
-  unset __troupe_taken __troupe_options __troupe_unfinished
+  unset __troupe_taken __troupe_options __troupe_unfinished __troupe_hushed
 }
 
 # Puts a tool's line into the line editor, if that is empty.
@@ -150,10 +168,23 @@ __troupe_take() {
     fi
     READLINE_LINE=$__troupe_line READLINE_POINT=${#__troupe_line}
     __troupe_taken="${__troupe_token}o$__troupe_token"$'\a' __troupe_options=$-
+    if [[ -n ${__troupe_aside-} ]]; then __troupe_taken=; fi
     export -n __troupe_taken __troupe_options
+    if [[ $__troupe_line == *exit* ]]; then __troupe_hush; fi
     set +H
     builtin bind '"\e[7772~": accept-line'
   fi
+}
+
+# bash says "exit" as it leaves, which would count as the line's output, but not from a sourced file.
+# So for one line, exit is a function, unless the user has one of that name or may be defining it.
+__troupe_hush() {
+  case $__troupe_line in *'exit('* | *'exit ('* | *'function exit'*) return ;; esac
+  if [[ -o posix ]] || builtin declare -F exit >/dev/null; then return; fi
+  function exit { builtin source /dev/fd/9 9<<<'builtin exit "$@"'; }
+  __troupe_hushed=1
+  export -n __troupe_hushed
+  export -nf exit
 }
 
 # bash parses a whole list before it runs the first command.
