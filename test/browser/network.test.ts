@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { openLink, openSession, TroupeWindow } from "../support/browser.js";
-import { BRACKETED_PASTE, useDesk, useStage } from "../support/desk.js";
+import { BRACKETED_PASTE, CAPTURE_MOUSE, useDesk, useStage } from "../support/desk.js";
 
 const stage = useStage();
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join("");
@@ -104,17 +104,70 @@ describe("one window", () => {
     await puppet.expectInput("\x1b[200~one\rtwo\x1b[201~");
   });
 
-  test("an ended session's output is drawn once its held view is released", async () => {
+  test.each(["after", "just before"])(
+    "an ended session's output is drawn if its held view is released %s its stream ends",
+    async (when) => {
+      const { relay } = stage;
+      const puppet = await desk.puppet();
+      await desk.select("alpha");
+      await desk.disconnect();
+      puppet.print(" last words");
+      await stage.troupe.waitText(puppet.id, "last words");
+      await stage.troupe.client.sessions.stopSession({ sessionId: puppet.id });
+      relay.mend();
+      relay.stall((response) => response?.kind.case === "event" && response.kind.value.kind.case === "exit");
+      await expect.poll(() => relay.isStalled).toBe(true);
+      await desk.window.waitState({ view: "heldBack" });
+      if (when === "after") {
+        relay.mend();
+        await desk.window.attached();
+      }
+      const before = relay.attachRequests.length;
+      await desk.window.click(3, 5);
+      if (when === "just before") {
+        // The host has ended the call that this request goes to, and the page has yet to hear of it.
+        await expect
+          .poll(() => relay.attachRequests.slice(before).map((kind) => kind.case))
+          .toContain("resume");
+        relay.mend();
+      }
+      await desk.window.waitText("ready last words");
+    },
+  );
+
+  test("keys typed while the link is cut arrive if it returns soon, and never after a sleep", async () => {
     const puppet = await desk.puppet();
-    await desk.select("alpha");
     await desk.disconnect();
-    puppet.print(" last words");
-    await stage.troupe.waitText(puppet.id, "last words");
-    await stage.troupe.client.sessions.stopSession({ sessionId: puppet.id });
+    await desk.window.type("soon");
     await desk.reconnect();
-    await desk.window.waitState({ view: "heldBack" });
-    await desk.window.click(3, 5);
-    await desk.window.waitText("ready last words");
+    await puppet.expectInput("soon");
+    await desk.disconnect();
+    await desk.window.type("stale\n");
+    // Timers stand still during a sleep, and the wall clock goes on.
+    await desk.replace("Date", "now", "() => real() + 3_600_000");
+    await desk.reconnect();
+    await puppet.expectInput("soon.");
+  });
+
+  test("a press that follows a click at once is not ended by that click's release", async () => {
+    await desk.puppet(`${CAPTURE_MOUSE}alpha\n`);
+    const { x: clientX, y: clientY } = await desk.window.point(1, 0);
+    await desk.window.terminal(
+      async (terminal, at) => {
+        const screen = terminal.element.querySelector(".xterm-screen");
+        const send = (type: string, more = {}) =>
+          screen.dispatchEvent(new MouseEvent(type, { ...at, bubbles: true, cancelable: true, ...more }));
+        // In one task, so that no timer comes between them.
+        send("mousedown", { buttons: 1 });
+        send("mouseup");
+        send("mousedown", { buttons: 1, shiftKey: true });
+        await new Promise((resolve) => setTimeout(resolve));
+      },
+      { clientX, clientY },
+    );
+    expect((await desk.window.tab())!.value.pointer).toBe("down");
+    await desk.page.mouse.up();
+    await desk.window.waitState({ pointer: "up" });
   });
 
   test("a page that reconnects to another build reloads, but not while it holds a selection", async () => {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { DescMethod } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { createGrpcTransport } from "@connectrpc/connect-node";
@@ -184,13 +185,25 @@ test("a read-only link watches its session, and can neither type nor resize", as
   for (const each of [signIn, client]) each.close();
 });
 
-test("a token that expires ends its streams then, and is gone", async () => {
-  const { token, secret } = await issue({}, { lifetime: { seconds: 3n } });
+/** A stream that has opened before its token expires. On a slow machine that takes a longer-lived token. */
+async function streamThatExpires(seconds = 1n) {
+  const { token, secret } = await issue({}, { lifetime: { seconds } });
   const client = createConnectClient({ url: t.origin, token: secret });
   const stream = client.projects.watchProjects({})[Symbol.asyncIterator]();
-  await stream.next();
+  try {
+    await stream.next();
+    return { token, client, stream };
+  } catch (error) {
+    client.close();
+    if (Date.now() < timestampMs(token!.expireTime!)) throw error;
+    return streamThatExpires(seconds * 2n);
+  }
+}
+
+test("a token that expires ends its streams then, and is gone", async () => {
+  const { token, client, stream } = await streamThatExpires();
   await expect(stream.next()).rejects.toThrow();
-  expect(Date.now() / 1000).toBeGreaterThanOrEqual(Number(token!.expireTime!.seconds));
+  expect(Date.now()).toBeGreaterThanOrEqual(timestampMs(token!.expireTime!));
   await expectRefusal(client.daemon.getDaemon({}), "Unauthenticated", "BAD_CREDENTIAL", "expired");
   expect((await t.client.access.listTokens({})).tokens.map(({ id }) => id)).not.toContain(token!.id);
   client.close();
