@@ -7,6 +7,7 @@ import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { deferredBuiltins } from "./build.builtins.js";
 import { decodedDescriptors } from "./build.descriptors.js";
 import { collectLicences } from "./build.licences.js";
+import { sharedReact, withoutRadixDialog } from "./build.trim.js";
 
 const node: BuildOptions = {
   bundle: true,
@@ -77,7 +78,7 @@ async function buildPage(): Promise<void> {
     entryPoints: ["web/main.ts"],
     entryNames: "[name]-[hash]",
     splitting: true,
-    plugins: [afterThePage],
+    plugins: [afterThePage, decodedDescriptors, sharedReact, withoutRadixDialog],
   });
   const outputs = Object.entries(metafile.outputs);
   const first = new Set(

@@ -116,7 +116,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...ledgerRoutes(ledger, scribe),
       ...historyRoutes(sessions, ledger, scribe),
       ...inspectRoutes(inspector),
-      ...tabRoutes(tabs),
+      ...tabRoutes(tabs, sessions),
     ];
     const metrics = createMetrics(sessions, home.state);
     const front = createFront(

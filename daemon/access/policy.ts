@@ -89,6 +89,7 @@ export const POLICY: Readonly<Record<string, Readonly<Record<string, Rule>>>> = 
     SyncWindow: ["read", "own"],
     // It takes another window's tabs.
     RecallWindow: ["write", "all"],
+    PeekScreen: ["read", "session"],
   },
   "grpc.health.v1.Health": { Check: ["read", "own"], Watch: ["read", "own"] },
   "grpc.reflection.v1.ServerReflection": { ServerReflectionInfo: ["read", "own"] },

@@ -12,6 +12,7 @@ import type { SendInputRequest } from "../../proto/gen/troupe/v1/session_service
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
 import { fingerprint } from "../fingerprint.js";
+import { captureState } from "../terminal/snapshot.js";
 import { commandHandlers } from "./command-handlers.js";
 import type { Frame } from "./feed.js";
 import { readCheckpoint } from "./journal/checkpoint.js";
@@ -90,6 +91,14 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
 
     readScreen: async (request, { signal }) =>
       screenText((await sessions.open(request.sessionId, signal)).screen, request),
+
+    peekScreen: async ({ sessionId }, { signal }) => {
+      const { screen } = await sessions.open(sessionId, signal);
+      return screen.read(
+        (emulator, offset) => ({ offset: BigInt(offset), data: captureState(emulator) }),
+        true,
+      );
+    },
 
     watchScreen: async function* (request, { signal }) {
       const recording = await sessions.open(request.sessionId, signal);

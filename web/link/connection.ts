@@ -36,7 +36,7 @@ export class Connection {
     document.addEventListener("visibilitychange", () => document.hidden || connect());
     addEventListener("storage", ({ key }) => key === TOKEN_KEY && connect());
     // An open socket would leave a frozen page attached, and in charge of its sessions' size.
-    addEventListener("pagehide", () => this.closeSocket?.());
+    addEventListener("pagehide", ({ persisted }) => persisted && this.closeSocket?.());
   }
 
   get readOnly(): boolean {

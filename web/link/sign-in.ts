@@ -1,7 +1,6 @@
-export const TOKEN_KEY: string = "troupe.token";
+import { post } from "./post.js";
 
-/** A daemon on the far side of a slow tunnel still answers within this. */
-const TIMEOUT_MS: number = 10_000;
+export const TOKEN_KEY: string = "troupe.token";
 
 /** What a link's fragment asks for. */
 export interface Invitation {
@@ -28,9 +27,9 @@ export function takeInvitation(): Invitation | undefined {
  */
 export async function redeem(code: string): Promise<boolean> {
   const held = localStorage.getItem(TOKEN_KEY);
-  const described = held ? await post("DaemonService/GetDaemon", held) : undefined;
+  const described = held ? await post("troupe.v1.DaemonService/GetDaemon", held) : undefined;
   if (described?.ok && Object.keys((await described.json()).grant ?? {}).length === 0) return false;
-  const response = await post("AccessService/RedeemLink", code);
+  const response = await post("troupe.v1.AccessService/RedeemLink", code);
   if (!isOk(response)) return false;
   localStorage.setItem(TOKEN_KEY, (await response.json()).token);
   return true;
@@ -41,22 +40,10 @@ export async function redeem(code: string): Promise<boolean> {
  * Throws if the daemon is out of reach.
  */
 export async function isAccepted(token: string): Promise<boolean> {
-  return isOk(await post("DaemonService/GetDaemon", token));
+  return isOk(await post("troupe.v1.DaemonService/GetDaemon", token));
 }
 
 function isOk({ ok, status }: Response): boolean {
   if (!ok && status !== 401) throw new Error(`the daemon answered ${status}`);
   return ok;
-}
-
-function post(method: string, credential: string): Promise<Response> {
-  return fetch(`/troupe.v1.${method}`, {
-    method: "POST",
-    headers: {
-      "content-type": "application/json",
-      authorization: `Bearer ${encodeURIComponent(credential)}`,
-    },
-    body: "{}",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
 }

@@ -6,14 +6,13 @@ import { watchCatalog } from "../link/catalog.js";
 import { type Connection, FOREVER, throwIfRefused } from "../link/connection.js";
 import type { Invitation } from "../link/sign-in.js";
 import { WindowSync } from "../link/window-sync.js";
-import { load, save } from "../platform.js";
 import { createStore, type Store, whenStore } from "../store.js";
+import { loadLayout, type SavedLayout, saveLayout } from "./saved-layout.js";
 import { endingOf, labelOf } from "./session-facts.js";
 import { type Services, type SessionRequest, Tab, type TabOptions } from "./tab.js";
 
 /** Fewer than the daemon keeps for one window. */
 const MAX_TABS: number = 200;
-const LAYOUT_KEY: string = "troupe.layout";
 
 export interface Toast {
   readonly text: string;
@@ -29,19 +28,11 @@ export interface Layout {
   readonly toast?: Toast;
 }
 
-/** A layout by sessions, as kept for a reload. */
-interface SavedLayout {
-  readonly windowId: string;
-  readonly tabs: string[];
-  readonly shown: string[];
-  readonly active: string;
-}
-
 /** A window's tabs and their arrangement. */
 export class Workspace {
   readonly layout: Store<Layout> = createStore<Layout>({ tabs: [], shown: [] });
   readonly services: Services;
-  private readonly saved: Partial<SavedLayout> = load<SavedLayout>(sessionStorage, LAYOUT_KEY);
+  private readonly saved: Partial<SavedLayout> = loadLayout();
 
   constructor(connection: Connection) {
     const sync = new WindowSync(connection, this.saved.windowId ?? "");
@@ -210,11 +201,11 @@ export class Workspace {
   private save(): void {
     const { tabs, shown, active } = this.layout.get();
     const ids = (some: readonly Tab[]): string[] => some.map((tab) => tab.sessionId).filter(Boolean);
-    save(sessionStorage, LAYOUT_KEY, {
+    saveLayout({
       windowId: this.services.sync.windowId,
       tabs: ids(tabs),
       shown: ids(shown),
       active: active?.sessionId ?? "",
-    } satisfies SavedLayout);
+    });
   }
 }

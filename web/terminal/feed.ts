@@ -13,6 +13,7 @@ import {
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import type { Connection } from "../link/connection.js";
+import { type Peek, takePeek } from "../link/peek.js";
 import type { InputQueue } from "./input-queue.js";
 
 type Request = MessageInitShape<typeof AttachRequestSchema>;
@@ -59,6 +60,7 @@ export class Feed {
   constructor(private readonly options: FeedOptions) {
     this.replica = createReplica(options.emulator);
     this.paused = options.owner.isPaused();
+    void takePeek(options.sessionId)?.then((screen) => this.drawPeek(screen));
     void this.run();
   }
 
@@ -89,6 +91,12 @@ export class Feed {
   close(): void {
     this.closing.abort();
     this.options.input.disconnect();
+  }
+
+  private drawPeek(screen: Awaited<Peek>): void {
+    if (!screen || this.drawn || this.closing.signal.aborted) return;
+    this.replica.snapshot(screen);
+    this.drawn = true;
   }
 
   private since(): bigint | undefined {

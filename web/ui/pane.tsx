@@ -21,7 +21,12 @@ export interface PaneProps {
  * A shown tab. Whatever comes and goes in it floats over the terminal, because a change of rows would
  * resize the session and clear the highlight.
  */
-export function Pane({ workspace, tab, active }: PaneProps & { active: boolean }): ReactElement {
+export function Pane({
+  workspace,
+  tab,
+  active,
+  bare,
+}: PaneProps & { active: boolean; bare: boolean }): ReactElement {
   const container = useRef<HTMLDivElement>(null);
   const searching = useStore(tab.local, (local) => local.searching);
   const terminal = useStore(tab.local, ({ view }) => view?.renderer.terminal);
@@ -47,15 +52,15 @@ export function Pane({ workspace, tab, active }: PaneProps & { active: boolean }
       aria-labelledby={`tab-${tab.id}`}
       onFocus={activate}
     >
-      <PaneHeader workspace={workspace} tab={tab} />
+      {bare ? <div className="pane-header" /> : <PaneHeader workspace={workspace} tab={tab} />}
       <div className="pane-body">
         <div ref={container} className="terminal-room" {...imageHandlers(workspace, tab)} />
-        <History workspace={workspace} tab={tab} />
+        {!bare && <History workspace={workspace} tab={tab} />}
         {searching && terminal && <SearchBar tab={tab} terminal={terminal} />}
         {recoveryId && <Recovery key={recoveryId} tab={tab} attemptId={recoveryId} />}
         <Notice tab={tab} />
       </div>
-      <PaneFooter tab={tab} />
+      {bare ? <div className="pane-footer" /> : <PaneFooter tab={tab} />}
     </div>
   );
 }
