@@ -276,6 +276,52 @@ test("Ctrl+C ends a flood, and the screen is true afterwards", async () => {
   await agrees(terminal, id);
 });
 
+describe("the scrollback", () => {
+  const rows = (from: number, to: number) =>
+    Array.from({ length: to - from + 1 }, (_, index) => from + index).join("\n");
+
+  test("is paged through while the program runs on, and gets none of those keys", async () => {
+    const id = await t.create({ command: ["sh", "-c", "seq 99; cat -v"], cols: 60, rows: 12 });
+    const terminal = await attach(id);
+    await terminal.shows(/^99$.*Shift\+PageUp scrolls back/ms);
+    const steps: [keys: string[], from: number][] = [
+      [["S-PPage"], 79],
+      [["M-PPage", "Up", "k"], 66],
+      [["Home", "PPage", "y", "Enter"], 1],
+      [["NPage", "Down"], 13],
+    ];
+    for (const [keys, from] of steps) {
+      terminal.keys(...keys);
+      const status = ` troupe: rows ${from}-${from + 10} of 100; q returns`;
+      await expect.poll(terminal.screen).toBe(`${rows(from, from + 10)}\n${status}`);
+    }
+    await t.send(id, "meanwhile\r");
+    await t.waitText(id, "meanwhile\\nmeanwhile");
+    terminal.keys("-l", "\x1b[<64;1;1M");
+    await expect.poll(terminal.screen).toBe(`${rows(10, 20)}\n troupe: rows 10-20 of 100; q returns`);
+    terminal.keys("q", "after", "Enter");
+    await terminal.shows(/^99\nmeanwhile\nmeanwhile\nafter\nafter$/m);
+    await agrees(terminal, id);
+    expect(terminal.state()).toMatch(/cursor_flag=1 .* wrap_flag=1/);
+  });
+
+  test("opens by a key of the user's choice, and a detach from it leaves the terminal as it was", async () => {
+    const id = await t.create({ command: ["sh", "-c", "seq 99; cat -v"], cols: 60, rows: 12 });
+    const terminal = await attach(id, "--scroll-key", "C-b");
+    await terminal.shows("Ctrl+B scrolls back");
+    terminal.keys("S-PPage");
+    await t.waitText(id, "\\[5;2~");
+    terminal.keys("C-b");
+    await terminal.shows("rows 79-89 of 100");
+    terminal.tmux("resize-window", "-x60", "-y10");
+    await terminal.shows("rows 81-89 of 100");
+    terminal.tmux("resize-window", "-x60", "-y12");
+    await terminal.shows("rows 79-89 of 100");
+    terminal.keys("C-]");
+    await terminal.isRestored(0);
+  });
+});
+
 test("a session cannot be attached to itself", async () => {
   const id = await t.script("troupe attach $TROUPE_SESSION", { cols: 200 });
   expect((await t.waitExit(id)).exit!.status.value).toBe(1);

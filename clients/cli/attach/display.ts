@@ -22,7 +22,8 @@ export interface DisplaySource {
  */
 export class Display {
   private guard: OutputGuard = new OutputGuard();
-  private mode: "direct" | "cropped" | "closed" = "direct";
+  /** "held" while something else is shown, and "outdated" from then until the next snapshot. */
+  private mode: "direct" | "cropped" | "held" | "outdated" | "closed" = "direct";
   private cropping: "idle" | "reading" | "outdated" = "idle";
   private noticeTimer: NodeJS.Timeout | undefined;
 
@@ -32,7 +33,7 @@ export class Display {
     const { cols, rows } = windowSize();
     // A terminal that does not know its size is taken to fit.
     const fits = !cols || (size?.cols === cols && size.rows === rows);
-    this.mode = fits ? "direct" : "cropped";
+    if (this.mode !== "held") this.mode = fits ? "direct" : "cropped";
     this.guard = new OutputGuard();
     return this.draw(this.guard.push(data));
   }
@@ -55,6 +56,23 @@ export class Display {
     this.noticeTimer = setTimeout(() => this.source.repaint(), NOTICE_MS);
   }
 
+  /** Draws no more of the session until `release`. The keys and the mouse still follow its modes. */
+  hold(): void {
+    this.mode = "held";
+  }
+
+  /** While held, shows these rows from the top, and a status on the last row. */
+  showStill(lines: readonly string[], status: string): void {
+    if (this.mode !== "held") return;
+    const last = `${CSI}${windowSize().rows}H${CSI}7m troupe: ${status} ${CSI}m`;
+    process.stdout.write(`${filled(lines)}${last}${CSI}?2026l`);
+  }
+
+  release(): void {
+    this.mode = "outdated";
+    this.source.repaint();
+  }
+
   /** Stops all drawing that was put off. */
   close(): void {
     this.mode = "closed";
@@ -63,6 +81,7 @@ export class Display {
 
   private draw({ text, inputModes }: Guarded): Promise<void> {
     if (this.mode === "direct") return write(Buffer.from(text, "latin1"));
+    if (this.mode !== "cropped") return write(inputModes);
     if (this.cropping === "idle") void this.crop();
     else this.cropping = "outdated";
     return write(inputModes);
@@ -80,12 +99,17 @@ export class Display {
   }
 }
 
-/** The rows that fit, down to the cursor's. With wrap off, the terminal itself cuts those that are too long. */
+/** The rows that fit, down to the cursor's. */
 function cropped({ lines, cursor }: ReadScreenResponse): string {
   const { rows } = windowSize();
   const { row = 0, col = 0, visible = false } = cursor ?? {};
   const top = Math.max(0, row + 1 - rows);
+  return `${filled(lines.slice(top))}${CSI}${row - top + 1};${col + 1}H${visible ? `${CSI}?25h` : ""}${CSI}?2026l`;
+}
+
+/** Starts a synchronized update, and draws every row. With wrap off, the terminal itself cuts long ones. */
+function filled(lines: readonly string[]): string {
   let text = `${PLAIN_PEN}${CSI}?2026h${CSI}?25l${CSI}?7l${CSI}r`;
-  for (let y = 0; y < rows; y++) text += `${CSI}${y + 1}H${CSI}2K${lines[top + y] ?? ""}`;
-  return `${text}${CSI}${row - top + 1};${col + 1}H${visible ? `${CSI}?25h` : ""}${CSI}?2026l`;
+  for (let y = 0; y < windowSize().rows; y++) text += `${CSI}${y + 1}H${CSI}2K${lines[y] ?? ""}`;
+  return text;
 }

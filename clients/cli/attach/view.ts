@@ -5,16 +5,22 @@ import type { TroupeClient } from "../../sdk/client.js";
 import { Display } from "./display.js";
 import { Keyboard } from "./keyboard.js";
 import { Link } from "./link.js";
+import { Scrollback, type ScrollKey } from "./scrollback.js";
 import { borrowTerminal } from "./terminal.js";
 
 const ENDING_SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 /** How long a detach waits for the keys before it to arrive. */
 const SETTLE_MS: number = 1000;
 
-export interface DetachKey {
+export interface ControlKey {
   readonly name: string;
   /** The control character that the key sends. */
   readonly character: string;
+}
+
+export interface ViewKeys {
+  readonly detachKey: ControlKey;
+  readonly scrollKey: ScrollKey;
 }
 
 /** Why a view ended. */
@@ -24,13 +30,20 @@ export type Ending =
   | { readonly cause: "signal"; readonly signal: NodeJS.Signals };
 
 /** Shows a session in the user's terminal, which is theirs again when this settles. One view a process. */
-export async function view(client: TroupeClient, sessionId: string, detachKey: DetachKey): Promise<Ending> {
+export async function view(
+  client: TroupeClient,
+  sessionId: string,
+  { detachKey, scrollKey }: ViewKeys,
+): Promise<Ending> {
   const { stdin, stdout } = process;
   const stopped = new AbortController();
   const link = new Link(client, sessionId);
   const display = new Display({
     repaint: () => link.repaint(),
     readScreen: () => client.sessions.readScreen({ sessionId, styled: true }),
+  });
+  const scrollback = new Scrollback(scrollKey, display, async () => {
+    return (await client.sessions.readScreen({ sessionId, styled: true, history: {} })).lines;
   });
   const hint = `${detachKey.name} detaches`;
   const refuse = (message: string): void => display.notice(`input was dropped: ${message}`);
@@ -41,7 +54,7 @@ export async function view(client: TroupeClient, sessionId: string, detachKey: D
     if (kind.case === "refusal") refuse(kind.value.message);
     if (kind.case === "snapshot") {
       await display.snapshot(kind.value);
-      if (!hinted) display.notice(hint);
+      if (!hinted) display.notice(`${hint}; ${scrollKey.name} scrolls back`);
       hinted = true;
     }
     if (kind.case !== "event") return;
@@ -54,7 +67,10 @@ export async function view(client: TroupeClient, sessionId: string, detachKey: D
   try {
     return await new Promise<Ending>((resolve, reject) => {
       const keyboard = new Keyboard(detachKey.character, {
-        input: (typed) => link.type(typed) || refuse("too much is waiting for the daemon"),
+        input: (typed) => {
+          const left = scrollback.filter(typed);
+          if (left && !link.type(left)) refuse("too much is waiting for the daemon");
+        },
         refuse,
         detach: () => {
           stdin.pause();
@@ -66,6 +82,7 @@ export async function view(client: TroupeClient, sessionId: string, detachKey: D
       const resize = (): void => {
         link.claimSize();
         link.repaint();
+        scrollback.draw();
       };
 
       for (const signal of ENDING_SIGNALS) process.on(signal, () => resolve({ cause: "signal", signal }));

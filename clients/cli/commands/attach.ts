@@ -4,7 +4,8 @@ import type { Exit } from "../../../proto/gen/troupe/v1/session_pb.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { resolveSessionId } from "../../sdk/sessions.js";
 import { examples, sessionArgument } from "../arguments.js";
-import { type DetachKey, view } from "../attach/view.js";
+import { DEFAULT_SCROLL_KEY, type ScrollKey } from "../attach/scrollback.js";
+import { type ControlKey, type ViewKeys, view } from "../attach/view.js";
 import { connect } from "../connection.js";
 import { describeExit } from "../describe.js";
 import { note } from "../print.js";
@@ -19,11 +20,16 @@ export function addAttach(program: Command): void {
     .addArgument(sessionArgument())
     .addOption(
       new Option("--detach-key <key>", "the control key that leaves the session running")
-        .default(parseDetachKey(DEFAULT_DETACH_KEY), DEFAULT_DETACH_KEY)
-        .argParser(parseDetachKey),
+        .default(parseControlKey(DEFAULT_DETACH_KEY), DEFAULT_DETACH_KEY)
+        .argParser(parseControlKey),
+    )
+    .addOption(
+      new Option("--scroll-key <key>", "the control key that shows the scrollback")
+        .default(DEFAULT_SCROLL_KEY, "Shift+PageUp or Alt+PageUp")
+        .argParser(parseScrollKey),
     )
     .addHelpText("after", examples("troupe attach $id", "troupe attach $(troupe new) --detach-key C-q"))
-    .action(async (id: string, { detachKey }: { detachKey: DetachKey }) => {
+    .action(async (id: string, keys: ViewKeys) => {
       const client = await connect();
       const sessionId = await resolveSessionId(client, id);
       if (sessionId === process.env.TROUPE_SESSION) {
@@ -35,7 +41,7 @@ export function addAttach(program: Command): void {
         );
       }
 
-      const ending = await view(client, sessionId, detachKey);
+      const ending = await view(client, sessionId, keys);
       if (ending.cause === "signal") {
         process.exitCode = shellStatus({ status: { case: "signal", value: ending.signal } });
       } else if (ending.cause === "detach") {
@@ -55,7 +61,12 @@ async function recordedExit({ sessions }: TroupeClient, sessionId: string): Prom
   return session.exit;
 }
 
-function parseDetachKey(text: string): DetachKey {
+function parseScrollKey(text: string): ScrollKey {
+  const { name, character } = parseControlKey(text);
+  return { name, sequences: [character] };
+}
+
+function parseControlKey(text: string): ControlKey {
   // C-[ is Escape, with which every special key starts.
   const letter = /^C-([a-z@\\\]^_])$/i.exec(text)?.[1]?.toUpperCase();
   if (!letter) throw new InvalidArgumentError("It must be a control key, such as C-q or C-].");
