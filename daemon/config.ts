@@ -61,7 +61,10 @@ function schema(folder: string): z.ZodType<Config> {
     z.array(item, 'must be a list, such as ["a", "b"]');
   const whole = (min: number, max: number): z.ZodNumber => {
     const rule = `must be a whole number from ${min} to ${max}`;
-    return z.int(rule).min(min, rule).max(max, rule);
+    return z
+      .int({ error: ({ input }) => (typeof input === "string" ? `${rule}, without quotes` : rule) })
+      .min(min, rule)
+      .max(max, rule);
   };
   const table = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
     z.strictObject(shape, {
@@ -154,7 +157,10 @@ export function readConfig(file: string): Config {
     document = parse(source);
   } catch (error) {
     if (error instanceof TomlError) {
-      throw fault(`:${error.line}`, `${error.message.split("\n")[0]}, at column ${error.column}`);
+      throw fault(
+        `:${error.line}`,
+        `${error.message.split("\n")[0]}, at column ${error.column}${oddityAt(source, error)}`,
+      );
     }
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") throw fault("", "is not UTF-8. Save it as UTF-8");
@@ -169,6 +175,13 @@ export function readConfig(file: string): Config {
   const path = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])];
   const keys = path.filter((key) => typeof key === "string");
   throw fault(`:${lineOf(source, keys)}`, `${keys.join(".")} ${issue.message}`);
+}
+
+/** A no-break space or a curly quote looks right in an editor, so it is named by its code. */
+function oddityAt(source: string, { line, column }: TomlError): string {
+  const code = source.split(/\r?\n/)[line - 1]?.codePointAt(column - 1);
+  if (code === undefined || /[\t -~]/.test(String.fromCodePoint(code))) return "";
+  return `, which holds the character U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
 /** The parser keeps no positions, so this finds the last line that names the key and has no such key above it. */

@@ -89,12 +89,19 @@ test.each([
   ['[providers.a]\ncommand = ""', "FILE:2: providers.a.command must not be empty."],
   ["[providers.a]\nclear = true", 'FILE:2: providers.a.clear must be "all", "scrollback" or "none".'],
   ['[providers]\na = "aider"', "FILE:2: providers.a must be a table."],
-  ['\ufeff\r\n[server]\r\nport = "80"\r\n', "FILE:3: server.port must be a whole number from 0 to 65535."],
+  [
+    '\ufeff\r\n[server]\r\nport = "80"\r\n',
+    "FILE:3: server.port must be a whole number from 0 to 65535, without quotes.",
+  ],
+  ["[server]\nport = 1.5", "FILE:2: server.port must be a whole number from 0 to 65535."],
   ['[server]\ntls_cert = "c"', "FILE:2: server.tls_cert needs tls_key too."],
   ["journal.session_mb = 1", "FILE:1: journal.session_mb must be a whole number from 2 to"],
   ["[server]\n[sever]\nport = 1", "FILE:2: sever is not a setting."],
   ["shell = []", "FILE:1: shell must be"],
   ["\nshell = zsh", "FILE:2: Invalid TOML document: invalid value, at column 9."],
+  ['shell =\u00a0"zsh"', "at column 8, which holds the character U+00A0."],
+  ["\r\nshell = “zsh”", "at column 9, which holds the character U+201C."],
+  ['# Mine\rshell = "zsh"\r', "at column 7, which holds the character U+000D."],
   [Buffer.from('\ufeffshell = "zsh"', "utf16le"), "FILE: is not UTF-8."],
 ])("%j is refused with its place", (content, message) => {
   expect(fault(content)).toContain(message);
