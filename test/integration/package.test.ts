@@ -163,3 +163,18 @@ test.each(["tarball", "git"] as const)(
     expect(await run(app, [process.execPath, "main.js"], t.env)).toBe("from the SDK true\n".repeat(2));
   },
 );
+
+test("a global install from Git works as the README has it, and otherwise says what to add", {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
+  const prefix = join(scratch, "global");
+  const options = ["--prefix", prefix, "--prefer-offline", "--no-audit", "--no-fund", await SPECIFIERS.git()];
+  await expect(run(scratch, ["npm", "install", "--global", ...options])).rejects.toThrow(
+    "add --install-links",
+  );
+  const [, command] = /`(npm install --global .*?) \.`/.exec(
+    readFileSync(join(source, "README.md"), "utf8"),
+  )!;
+  await run(scratch, [...command!.split(" "), ...options]);
+  expect(await run(scratch, [join(prefix, "bin/troupe"), "--version"])).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
