@@ -1,5 +1,3 @@
-// An agent's part of a pane's header.
-import { createClient } from "@connectrpc/connect";
 import { StepForward, Target } from "lucide-react";
 import type { ReactElement } from "react";
 import { errorMessage } from "../../proto/errors.js";
@@ -39,13 +37,13 @@ export function AgentFacts({ session }: { session: Session }): ReactElement {
 /** Stands beside Restart, where there is a conversation to go on with. */
 export function ResumeButton({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactElement | null {
   const session = useStore(tab.local, (local) => local.session);
-  const { status, transport } = useStore(tab.services.connection.state, (state) => state);
+  const { connection } = tab.services;
+  const connected = useStore(connection.state, ({ status }) => status === "connected");
   if (!session?.resumable || session.replacedBy) return null;
   const resume = async (): Promise<void> => {
     tab.focus();
     try {
-      if (transport)
-        await createClient(SessionService, transport).restartSession({ sessionId: session.id, resume: true });
+      await connection.client(SessionService).restartSession({ sessionId: session.id, resume: true });
     } catch (error) {
       workspace.say({ text: `Could not resume: ${errorMessage(error)}` });
     }
@@ -57,7 +55,7 @@ export function ResumeButton({ workspace, tab }: { workspace: Workspace; tab: Ta
       hint="restart, and go on with this conversation"
       labelled
       data-writes
-      disabled={status !== "connected"}
+      disabled={!connected}
       onClick={resume}
     />
   );

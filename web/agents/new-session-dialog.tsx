@@ -1,5 +1,3 @@
-import { createClient } from "@connectrpc/connect";
-import { X } from "lucide-react";
 import {
   type KeyboardEvent,
   type ReactElement,
@@ -18,15 +16,13 @@ import { useStore } from "../store.js";
 import type { SessionRequest } from "../tabs/tab.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { sessionTheme } from "../terminal/renderer.js";
-import { closeDialog, Dialog } from "../ui/dialog.js";
-import { IconButton } from "../ui/icon-button.js";
+import { closeDialog, Dialog, DialogTitle } from "../ui/dialog.js";
+import { Select, Suggestions, VERBATIM } from "../ui/fields.js";
 import { lists } from "../worktrees/lists.js";
 import { notifies, setNotifications } from "./attention.js";
 import { useChoices } from "./use-choices.js";
 
 const KEY: string = "troupe.provider";
-const PLAIN = { autoComplete: "off", autoCapitalize: "off", spellCheck: false } as const;
-
 /** Each profile's name, what it does, and what its text is for. */
 const PROFILES: ReadonlyMap<Profile, readonly [name: string, hint: string, text: string]> = new Map([
   [Profile.AGENT, ["Agent", "The provider's own interface.", "First prompt"]],
@@ -105,10 +101,7 @@ export default function NewSessionDialog({ workspace }: { workspace: Workspace }
   return (
     <Dialog label="New session" className="worktree-dialog new-session">
       <form ref={form} className="dialog-content fields" onSubmit={submit} onKeyDown={submitOnKey}>
-        <div className="dialog-title">
-          <h2>New session</h2>
-          <IconButton icon={X} label="Close" onClick={closeDialog} />
-        </div>
+        <DialogTitle>New session</DialogTitle>
         <fieldset className="profiles" aria-label="Profile" aria-describedby={`${id}-hint`}>
           {[...PROFILES].map(([value, [name]]) => (
             <label key={value} className="choice">
@@ -160,7 +153,7 @@ export default function NewSessionDialog({ workspace }: { workspace: Workspace }
           <label>
             Worktree
             <input
-              {...PLAIN}
+              {...VERBATIM}
               list={`${id}-branches`}
               placeholder={
                 profile === Profile.WORKTREE_AGENT
@@ -170,11 +163,7 @@ export default function NewSessionDialog({ workspace }: { workspace: Workspace }
               value={typedBranch}
               onChange={({ target }) => setBranch(target.value)}
             />
-            <datalist id={`${id}-branches`}>
-              {worktrees.map(
-                (worktree) => worktree.branch && <option key={worktree.path} value={worktree.branch} />,
-              )}
-            </datalist>
+            <Suggestions id={`${id}-branches`} names={worktrees.flatMap((each) => each.branch || [])} />
           </label>
         )}
         {isAgent && (
@@ -212,29 +201,6 @@ export default function NewSessionDialog({ workspace }: { workspace: Workspace }
   );
 }
 
-interface SelectProps {
-  readonly label: string;
-  readonly value: string | undefined;
-  /** Each value with its text. */
-  readonly options: readonly (readonly string[])[];
-  onChange(value: string): void;
-}
-
-function Select({ label, value = "", options, onChange }: SelectProps): ReactElement {
-  return (
-    <label>
-      {label}
-      <select value={value} onChange={({ target }) => onChange(target.value)}>
-        {options.map(([each, text]) => (
-          <option key={each} value={each}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
 function obstacleTo(profile: Profile, provider: Provider | undefined, skills: number): string {
   if (!provider) return "";
   const { name, installed, install, command, profiles } = provider;
@@ -247,9 +213,7 @@ function obstacleTo(profile: Profile, provider: Provider | undefined, skills: nu
 
 /** It starts at the grid of the terminal in view, which its own tab will have. */
 async function createSession(workspace: Workspace, request: SessionRequest): Promise<string> {
-  const { transport } = workspace.services.connection.state.get();
-  if (!transport) throw new Error("The page is not connected to the daemon.");
   const room = workspace.layout.get().active?.view?.renderer.room;
   const whole = { ...request, ...room, theme: sessionTheme() };
-  return (await createClient(SessionService, transport).createSession(whole)).session?.id ?? "";
+  return (await workspace.services.connection.client(SessionService).createSession(whole)).session?.id ?? "";
 }

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
 import { errorMessage } from "../../proto/errors.js";
 import type { Provider, Skill } from "../../proto/gen/troupe/v1/agent_service_pb.js";
+import { AgentService } from "../../proto/gen/troupe/v1/agent_service_pb.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { agentsOf } from "./client.js";
 
 export interface Choices {
   /** Absent until they have arrived. */
@@ -18,7 +18,7 @@ export function useChoices(workspace: Workspace, projectId: string, cwd: string)
     const abort = new AbortController();
     const { signal } = abort;
     const ask = async (): Promise<Choices> => {
-      const agents = agentsOf(workspace);
+      const agents = workspace.services.connection.client(AgentService);
       const [{ providers }, { skills }] = await Promise.all([
         agents.listProviders({ projectId }, { signal }),
         agents.listSkills({ projectId, cwd }, { signal }),

@@ -1,6 +1,5 @@
 // What can be done with one command of the ledger.
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
-import { createClient, type Transport } from "@connectrpc/connect";
 import { errorMessage } from "../../proto/errors.js";
 import { CommandService } from "../../proto/gen/troupe/v1/command_pb.js";
 import { type Record as LedgerRecord, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
@@ -24,19 +23,13 @@ export interface Output {
   readonly expired: boolean;
 }
 
-export function transportOf({ state }: Connection): Transport {
-  const { status, transport } = state.get();
-  if (status !== "connected" || !transport) throw new Error("the daemon is not connected");
-  return transport;
-}
-
 /** The start of a record's output, as text. */
 export async function readOutput(
   connection: Connection,
   { sessionId, startOffset, endOffset }: LedgerRecord,
   maxChars: number,
 ): Promise<Output> {
-  const commands = createClient(CommandService, transportOf(connection));
+  const commands = connection.client(CommandService);
   const done = new AbortController();
   let text = "";
   let expired = false;
@@ -77,7 +70,7 @@ export async function runAgain(workspace: Workspace, tab: Tab, record: LedgerRec
   const started = new AbortController();
   try {
     if (!isRunnable(record)) throw new Error("the ledger does not have that command's whole text");
-    const commands = createClient(CommandService, transportOf(tab.services.connection));
+    const commands = tab.services.connection.client(CommandService);
     const request = { sessionId: tab.sessionId, command: record.text, timeout: durationFromMs(TURN_MS) };
     await commands.streamCommand(request, started)[Symbol.asyncIterator]().next();
     tab.view?.renderer.terminal.scrollToBottom();

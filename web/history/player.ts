@@ -1,4 +1,3 @@
-import { createClient } from "@connectrpc/connect";
 import type { AnyEmulator } from "../../daemon/terminal/emulator.js";
 import { createReplica, type Replica } from "../../daemon/terminal/replica.js";
 import { errorMessage } from "../../proto/errors.js";
@@ -12,7 +11,6 @@ import { MIB } from "../../proto/limits.js";
 import { advance, type Clock, MAX_PAUSE_MS, timeOf } from "../../proto/replay-clock.js";
 import type { Connection } from "../link/connection.js";
 import { createStore, type Store } from "../store.js";
-import { transportOf } from "./actions.js";
 
 /** Up to this far ahead, reading on is quicker than asking for a new screen. */
 const READ_ON_BYTES: bigint = BigInt(MIB);
@@ -170,7 +168,7 @@ export class Player {
   private open({ offset, timeMs, activeMs }: Moment): Reel {
     const closing = new AbortController();
     const request = { sessionId: this.sessionId, startOffset: offset, endOffset: this.timeline.end?.offset };
-    const stream = createClient(ReplayService, transportOf(this.connection)).replay(request, closing);
+    const stream = this.connection.client(ReplayService).replay(request, closing);
     return { steps: stream[Symbol.asyncIterator](), closing, clock: { timeMs, activeMs }, offset };
   }
 

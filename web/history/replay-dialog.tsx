@@ -1,5 +1,5 @@
 import { createClient } from "@connectrpc/connect";
-import { Pause, Play, SkipBack, SkipForward, X } from "lucide-react";
+import { Pause, Play, SkipBack, SkipForward } from "lucide-react";
 import { type KeyboardEvent, type ReactElement, useEffect, useMemo, useRef, useState } from "react";
 import { errorMessage } from "../../proto/errors.js";
 import { ReplayService } from "../../proto/gen/troupe/page/v1/replay_pb.js";
@@ -7,7 +7,7 @@ import { throwIfRefused } from "../link/connection.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { closeDialog, Dialog } from "../ui/dialog.js";
+import { Dialog, DialogTitle } from "../ui/dialog.js";
 import { IconButton } from "../ui/icon-button.js";
 import { clockOf } from "./describe.js";
 import { replayed } from "./open.js";
@@ -54,10 +54,7 @@ export default function ReplayDialog({ workspace }: { workspace: Workspace }): R
   return (
     <Dialog label="Replay" className="replay">
       <div className="replay-content">
-        <div className="dialog-title">
-          <h2 className="clipped">Replay of {name}</h2>
-          <IconButton icon={X} label="Close replay" onClick={closeDialog} />
-        </div>
+        <DialogTitle close="Close replay">Replay of {name}</DialogTitle>
         <div ref={box} className="replay-screen" />
         {player ? <Controls player={player} /> : <p role="status">{message}</p>}
       </div>

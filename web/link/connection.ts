@@ -1,3 +1,5 @@
+import type { DescService } from "@bufbuild/protobuf";
+import type { Client } from "@connectrpc/connect";
 import { Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
@@ -41,6 +43,13 @@ export class Connection {
 
   get readOnly(): boolean {
     return this.state.get().grant?.readOnly ?? false;
+  }
+
+  /** For calls that are not repeated after a break, since a change may have been made all the same. */
+  client<S extends DescService>(service: S): Client<S> {
+    const { status, transport } = this.state.get();
+    if (status !== "connected" || !transport) throw new Error("the page is not connected to the daemon");
+    return createClient(service, transport);
   }
 
   /** Connects now unless connected, after trading `code` for a token if one is given. */

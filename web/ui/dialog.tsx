@@ -1,4 +1,6 @@
+import { X } from "lucide-react";
 import { type ReactElement, type ReactNode, useLayoutEffect, useRef } from "react";
+import { IconButton } from "./icon-button.js";
 import { panels } from "./panels.js";
 
 interface DialogProps {
@@ -31,5 +33,21 @@ export function Dialog({ label, className, children }: DialogProps): ReactElemen
     >
       {children}
     </dialog>
+  );
+}
+
+/** A dialog's heading, and the button that closes it. */
+export function DialogTitle({
+  close = "Close",
+  children,
+}: {
+  close?: string;
+  children: ReactNode;
+}): ReactElement {
+  return (
+    <div className="dialog-title">
+      <h2 className="clipped">{children}</h2>
+      <IconButton icon={X} label={close} onClick={closeDialog} />
+    </div>
   );
 }

@@ -1,8 +1,6 @@
-import { X } from "lucide-react";
 import type { ReactElement } from "react";
 import { ALL_COMMANDS, keysOf } from "./commands.js";
-import { closeDialog, Dialog } from "./dialog.js";
-import { IconButton } from "./icon-button.js";
+import { Dialog, DialogTitle } from "./dialog.js";
 import { MODIFIER } from "./notice.js";
 import { SELECT_GESTURE } from "./pane-footer.js";
 
@@ -33,10 +31,7 @@ export function ShortcutsDialog(): ReactElement {
   return (
     <Dialog label="Keyboard shortcuts" className="shortcuts">
       <div className="dialog-content">
-        <div className="dialog-title">
-          <h2>Keyboard shortcuts</h2>
-          <IconButton icon={X} label="Close" onClick={closeDialog} />
-        </div>
+        <DialogTitle>Keyboard shortcuts</DialogTitle>
         {Object.entries(SECTIONS).map(([heading, rows]) => (
           <div key={heading}>
             <h3>{heading}</h3>

@@ -1,10 +1,9 @@
-import { X } from "lucide-react";
 import { type ReactElement, type SyntheticEvent, useEffect, useId, useRef, useState } from "react";
 import type { CreateWorktreeResponse, ListBranchesResponse } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { useStore } from "../store.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { closeDialog, Dialog } from "../ui/dialog.js";
-import { IconButton } from "../ui/icon-button.js";
+import { closeDialog, Dialog, DialogTitle } from "../ui/dialog.js";
+import { Suggestions, VERBATIM } from "../ui/fields.js";
 import { lists } from "./lists.js";
 import { openTerminal } from "./open.js";
 import { Refusal } from "./refusal.js";
@@ -55,21 +54,17 @@ export function CreateDialog({
     if (shell) openTerminal(workspace, projectId, made.worktree.path);
     else closeDialog();
   };
-  const plain = { autoComplete: "off", autoCapitalize: "off", spellCheck: false } as const;
 
   return (
     <Dialog label="New worktree" className="worktree-dialog">
       <form className="dialog-content fields" onSubmit={submit}>
-        <div className="dialog-title">
-          <h2 className="clipped">New worktree of {project?.name}</h2>
-          <IconButton icon={X} label="Close" onClick={closeDialog} />
-        </div>
+        <DialogTitle>New worktree of {project?.name}</DialogTitle>
         <label>
           Branch
           <input
             ref={field}
             required
-            {...plain}
+            {...VERBATIM}
             list={`${id}-branches`}
             aria-describedby={`${id}-hint`}
             value={typed}
@@ -82,7 +77,7 @@ export function CreateDialog({
         <label>
           Base
           <input
-            {...plain}
+            {...VERBATIM}
             list={`${id}-bases`}
             placeholder={defaultBase}
             value={base}
@@ -103,15 +98,5 @@ export function CreateDialog({
         </div>
       </form>
     </Dialog>
-  );
-}
-
-function Suggestions({ id, names }: { id: string; names: readonly string[] }): ReactElement {
-  return (
-    <datalist id={id}>
-      {[...new Set(names)].map((name) => (
-        <option key={name} value={name} />
-      ))}
-    </datalist>
   );
 }

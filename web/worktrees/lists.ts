@@ -1,4 +1,4 @@
-import { type Client, createClient } from "@connectrpc/connect";
+import { createClient } from "@connectrpc/connect";
 import { useEffect } from "react";
 import { type WatchWorktreesResponse, WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Connection } from "../link/connection.js";
@@ -6,8 +6,6 @@ import { createStore, type Store } from "../store.js";
 
 /** The first terminal comes first: git would compete with its shell for the processor. */
 const START_DELAY_MS: number = 500;
-
-export type WorktreeClient = Client<typeof WorktreeService>;
 
 /** Each Git project's worktrees as last heard, by project id. */
 export const lists: Store<Record<string, WatchWorktreesResponse | undefined>> = createStore({});
@@ -38,11 +36,4 @@ export function useFollowedWorktrees(connection: Connection, projectId: string):
       lists.update({ [projectId]: undefined });
     };
   }, [connection, projectId]);
-}
-
-/** For one call. It is never repeated after a break, since a change may have been made all the same. */
-export function clientOf(connection: Connection): WorktreeClient {
-  const { status, transport } = connection.state.get();
-  if (status !== "connected" || !transport) throw new Error("The page is not connected to the daemon.");
-  return createClient(WorktreeService, transport);
 }

@@ -1,6 +1,9 @@
+import type { Client } from "@connectrpc/connect";
 import { useCallback, useRef, useState } from "react";
+import { WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Workspace } from "../tabs/workspace.js";
-import { clientOf, type WorktreeClient } from "./lists.js";
+
+type WorktreeClient = Client<typeof WorktreeService>;
 
 export interface Call<T> {
   /** The last answer that came. */
@@ -21,7 +24,7 @@ export function useCall<T>(workspace: Workspace): Call<T> {
       const turn = ++latest.current;
       setState(({ value }) => ({ value, busy: true }));
       try {
-        const value = await ask(clientOf(workspace.services.connection));
+        const value = await ask(workspace.services.connection.client(WorktreeService));
         if (turn === latest.current) setState({ value, busy: false });
         return value;
       } catch (error) {
