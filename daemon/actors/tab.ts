@@ -35,6 +35,7 @@ const tab = setup({
     isOnScreen: stateIn({ visibility: "shown", page: "foreground" }),
     isFocusedAndLive: stateIn({ visibility: { shown: "focused" }, page: "foreground", link: "live" }),
     takesInput: ({ context }) => context.sessionId !== "" && context.ending === null,
+    isNotRemoved: ({ context }) => context.ending?.outcome !== "removed",
     isNewEnding: ({ context: { sessionId, ending }, event }) =>
       sessionId !== "" && event.type === "session.ended" && event.outcome !== ending?.outcome,
     isRenewable: ({ context: { origin, ending } }) =>
@@ -144,6 +145,7 @@ const INVALIDATIONS = {
   },
 } as const;
 
+const RESTART = { guard: "isNotRemoved", target: "starting" } as const;
 const TO_ATTEMPT = { guard: "namesOwnAttempt", actions: "passToAttempt" } as const;
 const TO_PASTES = { actions: "passToPastes" } as const;
 
@@ -168,12 +170,12 @@ export const tabMachine = tab.createMachine({
       states: {
         idle: {
           always: { guard: "hasNoSession", target: "starting" },
-          on: { "restart.requested": "starting", "start.due": "waiting" },
+          on: { "restart.requested": RESTART, "start.due": "waiting" },
         },
         waiting: {
           description: "An automatic start waits for whatever holds the view.",
           always: { guard: "isReleased", target: "starting" },
-          on: { "restart.requested": "starting", "tab.hidden": "idle" },
+          on: { "restart.requested": RESTART, "tab.hidden": "idle" },
         },
         starting: {
           entry: "startSession",
@@ -182,7 +184,7 @@ export const tabMachine = tab.createMachine({
             "session.started": { guard: "hasNoSession", target: "idle", actions: "showSession" },
           },
         },
-        failed: { on: { "restart.requested": "starting" } },
+        failed: { on: { "restart.requested": RESTART } },
       },
       on: { "session.replaced": { target: ".idle", actions: "showSession" } },
     },

@@ -218,6 +218,15 @@ test.each([
   },
 );
 
+test("a session that was removed cannot be restarted, even after a start that failed", () => {
+  const tab = openTab();
+  tab.send(ended("removed", "task"), "restart.requested");
+  expect(tab.started).toEqual([]);
+  const failed = openTab();
+  failed.send("restart.requested", "start.failed", ended("removed", "task"), "restart.requested");
+  expect(failed.started).toEqual(["s0"]);
+});
+
 test("an exit is not seen while the browser's own tab is hidden", () => {
   const tab = openTab();
   tab.send("tab.shown", "page.hidden", ended(), "tab.hidden", "page.shown", "tab.shown");

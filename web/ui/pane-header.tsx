@@ -118,7 +118,7 @@ function Actions({ workspace, tab }: { workspace: Workspace; tab: Tab }): ReactE
         label="Restart"
         data-writes
         labelled
-        disabled={!connected || !mayRestart || ending?.outcome === "removed"}
+        disabled={!connected || !mayRestart}
         onClick={restart}
       />
       <ResumeButton workspace={workspace} tab={tab} />
