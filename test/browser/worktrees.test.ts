@@ -225,3 +225,29 @@ test.each([
   await text(dialog).toContain("These files conflict");
   await check("conflict");
 });
+
+test("a read-only page reviews worktrees and offers no change, and a session's link shows none", async () => {
+  const { t, repo, window: owner } = await start();
+  (await repo.add("spike")).write({ "README.md": "# Changed\n" });
+  const open = async (sessionId?: string) => {
+    const window = await openLink(
+      browser,
+      (await t.client.access.createLink({ sessionId, readOnly: true })).url,
+    );
+    onTestFinished(() => window.close());
+    return window.page;
+  };
+  const page = await open();
+  await page.getByRole("button", { name: /^Review spike/ }).hover();
+  expect(await page.getByRole("button", { name: /New worktree|Start a shell/ }).count()).toBe(0);
+  await page.getByRole("button", { name: /^Review spike/ }).click();
+  await text(page.getByRole("dialog")).toContain("# Changed");
+  expect(
+    await page.getByRole("button", { name: /^(Terminal|Keep standalone|Merge…|Remove…)$/ }).count(),
+  ).toBe(0);
+  expect(await page.getByLabel("Base").isDisabled()).toBe(true);
+
+  const confined = await open(await owner.sessionId());
+  await confined.getByRole("status").getByText("Watching").waitFor();
+  expect(await confined.getByRole("heading", { name: "Worktrees" }).count()).toBe(0);
+});

@@ -51,6 +51,8 @@ interface ProjectProps {
 
 function ProjectSection({ workspace, project, sessions, current }: ProjectProps): ReactElement {
   const [limit, setLimit] = useState(ENDED_SHOWN);
+  // A token for one session may not list worktrees.
+  const confined = useStore(workspace.services.connection.state, ({ grant }) => Boolean(grant?.sessionId));
   const live = sessions.filter((session) => !endingOf(session));
   const ended = sessions.filter(endingOf).reverse();
   const Icon = project.git ? FolderGit2 : Folder;
@@ -80,7 +82,7 @@ function ProjectSection({ workspace, project, sessions, current }: ProjectProps)
           {ended.length - limit} older
         </button>
       )}
-      {project.git && <ProjectWorktrees workspace={workspace} project={project} />}
+      {project.git && !confined && <ProjectWorktrees workspace={workspace} project={project} />}
     </div>
   );
 }

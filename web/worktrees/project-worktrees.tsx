@@ -46,6 +46,7 @@ export function ProjectWorktrees({ workspace, project }: Props): ReactElement {
       <div className="worktrees-name">
         <h3>Worktrees</h3>
         <IconButton
+          data-writes
           icon={GitBranchPlus}
           label={`New worktree of ${project.name}`}
           onClick={() => openWorktreeDialog(project.id)}
@@ -105,6 +106,7 @@ function Row({ workspace, project, worktree }: Props & { worktree: Worktree }): 
       </button>
       {!missing && (
         <IconButton
+          data-writes
           icon={SquareTerminal}
           label={`Start a shell in the worktree ${name}`}
           onClick={() => openTerminal(workspace, project.id, path)}

@@ -47,7 +47,10 @@ function Review({
   worktree,
 }: Omit<ReviewProps, "path"> & { worktree: Worktree }): ReactElement {
   const { path, branch, base, main, missing, standalone, status } = worktree;
-  const [panel, setPanel] = useState<"merge" | "remove" | undefined>(missing ? "remove" : undefined);
+  const { readOnly } = workspace.services.connection;
+  const [panel, setPanel] = useState<"merge" | "remove" | undefined>(
+    missing && !readOnly ? "remove" : undefined,
+  );
   const [uncommittedOnly, setUncommittedOnly] = useState(false);
   const { value: diff, error, busy, run } = useCall<DiffWorktreeResponse>(workspace);
   const { value: branches, run: list } = useCall<ListBranchesResponse>(workspace);
@@ -83,7 +86,7 @@ function Review({
           Base
           <select
             value={base}
-            disabled={!branch}
+            disabled={!branch || readOnly}
             onChange={({ target: { value } }) =>
               update.run((client) => client.updateWorktree({ ...request, base: value }))
             }
@@ -95,7 +98,7 @@ function Review({
             ))}
           </select>
         </label>
-        <div className="review-actions">
+        <div className="review-actions" data-writes>
           <IconButton
             labelled
             icon={SquareTerminal}
