@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConnectError } from "@connectrpc/connect";
 import { onTestFinished } from "vitest";
@@ -24,6 +24,10 @@ export class Checkout {
       maxBuffer: 2 ** 28,
     } as const;
     return execFileSync("git", ["-c", "protocol.file.allow=always", ...args], options).trimEnd();
+  }
+
+  read(name: string) {
+    return readFileSync(join(this.path, name), "utf8");
   }
 
   write(files: Record<string, string | Uint8Array>) {
