@@ -30,9 +30,14 @@ export function describeExit({ status }: Exit): string {
 /** What a session runs, quoted as one would type it. */
 export function describeCommand({ command, provider, program }: Session): string {
   if (command.length === 0) return provider || basename(program);
-  return command
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  return quoteWords(command);
+}
+
+/** The line that gives a program these very words, in bash, zsh and fish alike. */
+export function quoteWords(words: readonly string[]): string {
+  // fish reads a backslash as an escape even between single quotes, and zsh expands a leading "=".
+  const quote = (word: string): string => `'${word.replace(/['\\]/g, "'\\$&'")}'`;
+  return words.map((word) => (/^(?!=)[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(" ");
 }
 
 export function describeTime(time: Timestamp | undefined): string {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readOutput } from "../support/commands.js";
 import { expectRefusal } from "../support/errors.js";
+import { program } from "../support/programs.js";
 import { CLI, startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
@@ -107,6 +108,23 @@ describe("troupe run", () => {
       ["a", "b", "--", "true"],
     ])
       expect((await t.cli(["run", ...args])).code).toBe(2);
+  });
+
+  test.each(["bash", "zsh", "fish"] as const)(
+    "hands several words to a program as they are, in %s",
+    async (shell) => {
+      const id = await t.create({ command: [program(shell)] });
+      const words = ["two  words", "it's", "$HOME", "*", "", "a\\\\b\\", "=ls", "!!", "a;b", "~", "é\nè"];
+      const { stdout } = await t.cli(["run", id, "--", "printf", "<%s>", ...words]);
+      await t.client.sessions.removeSession({ sessionId: id, force: true });
+      expect(stdout.trimEnd()).toBe(words.map((word) => `<${word}>`).join(""));
+    },
+  );
+
+  test("with no id starts no pager, which nobody could leave", async () => {
+    const line = `git -c core.pager=${program("less")} -p config --file /dev/stdin --list < <(seq -f a%g=1 99 | sed '1i[s]')`;
+    const { code, stdout } = await t.cli(["run", "--timeout", "20", "--", line]);
+    expect([code, stdout.split("\n").at(-2)]).toEqual([0, "s.a99=1"]);
   });
 
   test("with no id uses a shell in the project, and removes it", async () => {

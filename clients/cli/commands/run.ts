@@ -21,6 +21,7 @@ import {
   seconds,
 } from "../arguments.js";
 import { connect } from "../connection.js";
+import { quoteWords } from "../describe.js";
 import { isRemote, localEnvironment } from "../environment.js";
 import { PATIENTLY } from "../patience.js";
 import { place } from "../place.js";
@@ -38,6 +39,14 @@ interface RunOptions extends JsonOption, ReasonOption {
 /** As a shell reports a command that Ctrl+C ended. */
 const EXIT_INTERRUPTED: number = 130;
 
+/** Nobody is there to leave a pager in a temporary shell. git, man and systemctl each have a variable. */
+const NO_PAGER: Record<string, string> = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  SYSTEMD_PAGER: "cat",
+};
+
 export function addRun(program: Command): void {
   program
     .command("run")
@@ -47,7 +56,10 @@ export function addRun(program: Command): void {
       "Run a command line in a session's shell, or with no id in a temporary one. Prints its output as plain " +
         "text, and exits with its code, or 124 on a timeout. Ctrl+C interrupts it.",
     )
-    .argument("<words...>", 'the id, and after -- the line; a line of "-" is read from standard input')
+    .argument(
+      "<words...>",
+      'the id, and after -- a line, or a program and its arguments; "-" reads the line from standard input',
+    )
     .option("--timeout <seconds>", "stop waiting after this long (default: never)", seconds)
     .option("--request-id <id>", "a second call with this id waits for the first one's command")
     .option("--raw", "print the program's own bytes")
@@ -67,7 +79,8 @@ export function addRun(program: Command): void {
       const named = dashes < 0 ? words.length - 1 : words.length - (process.argv.length - dashes - 1);
       if (named > 1 || named === words.length)
         command.error("error: give an id or none, then -- and the line");
-      const given = words.slice(named).join(" ");
+      // The caller's shell has taken the quotes off several words, and the session's must not split them again.
+      const given = words.length - named === 1 ? (words[named] as string) : quoteWords(words.slice(named));
       const line = given === "-" ? await readLine() : given;
       const client = await connect();
       if (named === 1) return run(client, await resolveSessionId(client, words[0] as string), line, options);
@@ -78,6 +91,7 @@ export function addRun(program: Command): void {
         reason: options.reason,
         command: isRemote() || /^(bash|zsh|fish)/.test(basename(process.env.SHELL ?? "")) ? [] : ["bash"],
         environment: localEnvironment(),
+        env: NO_PAGER,
       });
       if (options.keep) note(`the shell is session ${id}`);
       try {
