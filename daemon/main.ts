@@ -113,7 +113,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...worktreeRoutes(projects, worktrees),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
       ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
-      ...ledgerRoutes(ledger, scribe),
+      ...ledgerRoutes(ledger, scribe, sessions),
       ...historyRoutes(sessions, ledger, scribe),
       ...inspectRoutes(inspector),
       ...tabRoutes(tabs, sessions),

@@ -15,7 +15,7 @@ const MAX_UINT32: number = 2 ** 32 - 1;
 const MAX_SECONDS: number = 2_000_000;
 
 export function sessionArgument(): Argument {
-  return new Argument("<id>", "the session's id, or a unique prefix");
+  return new Argument("<id>", "the session's id, a unique prefix of it, or its name");
 }
 
 export function jsonOption(): Option {

@@ -52,7 +52,7 @@ export function createProgram(): Command {
   const program = createRoot()
     .description("Runs shells and coding agents, keeps them alive, and shares them with a browser and tools.")
     .version(manifest.version)
-    .addHelpText("after", "\nAn ID is a session's id, or any unique prefix of it.")
+    .addHelpText("after", "\nAn ID is a session's id, any unique prefix of it, or its name.")
     .addHelpText(
       "after",
       examples(

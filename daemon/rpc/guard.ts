@@ -1,4 +1,3 @@
-import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Call, Route } from "../../proto/tunnel/callee.js";
 import {
   type Caller,
@@ -9,7 +8,7 @@ import {
   seesSession,
 } from "../access/caller.js";
 import { POLICY, type Reach, type Rule } from "../access/policy.js";
-import { findById } from "../ids.js";
+import { findSession } from "../sessions/find-session.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
 
@@ -21,12 +20,13 @@ interface Names {
 }
 
 /** Looks among the sessions that the caller may see, so that no refusal names another. */
-export function findVisible(sessions: Sessions, caller: Caller, prefix: string): SessionRecord {
-  const named = sessions.list().filter(({ session }) => session.id.startsWith(prefix));
+export function findVisible(sessions: Sessions, caller: Caller, key: string): SessionRecord {
+  const named = sessions.list().filter(({ session }) => session.id.startsWith(key) || session.name === key);
   const visible = named.filter(({ session }) => seesSession(caller, session));
-  if (visible.length === 0 && named.length > 0) throw outOfScope(caller);
+  if (visible.length === 0 && named.some(({ session }) => session.id.startsWith(key)))
+    throw outOfScope(caller);
   const byId = new Map(visible.map((record) => [record.session.id, record]));
-  return findById(byId, prefix, "session", ErrorReason.SESSION_NOT_FOUND);
+  return findSession(byId, key);
 }
 
 /** Puts each handler behind its rule of the policy. */

@@ -12,17 +12,20 @@ import {
 } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { MAX_REASON_CHARS, MIB } from "../../proto/limits.js";
 import { type Call, type Route, routesOf } from "../../proto/tunnel/callee.js";
-import { callerOf, grantedId, requireSession } from "../access/caller.js";
+import { callerOf, grantedId, requireSession, seesSession } from "../access/caller.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Scribe } from "../ledger/scribe.js";
+import { bearers } from "../sessions/find-session.js";
+import type { Sessions } from "../sessions/sessions.js";
 import type { Row } from "../store/ledger.js";
+import { findVisible } from "./guard.js";
 
 const DEFAULT_PAGE: number = 100;
 const MAX_PAGE: number = 1000;
 /** With three bytes a character, a page stays under the 4 MB that gRPC clients take by default. */
 const MAX_PAGE_CHARS: number = MIB;
 
-export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe): Route[] {
+export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe, sessions: Sessions): Route[] {
   function describe(row: Row): LedgerRecord {
     const hasOutput = row.kind === RecordKind.COMMAND || row.kind === RecordKind.TURN;
     return toRecord(row, hasOutput && scribe.hasExpired(row.session_id, row.start_offset));
@@ -47,11 +50,16 @@ export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe): Route[
         `the text to find has at most ${MAX_REASON_CHARS} characters, and no NUL`,
       );
     }
+    // The ledger outlasts sessions, so only a name is looked up among them.
+    const visible = asked.sessionId
+      ? sessions.list().filter(({ session }) => seesSession(caller, session))
+      : [];
+    const named = bearers(visible, asked.sessionId).length > 0;
+    const sessionId = named ? findVisible(sessions, caller, asked.sessionId).session.id : asked.sessionId;
     return {
       ...asked,
       sessionId:
-        grantedId(caller, "sessionId", asked.sessionId) ||
-        wholeId("session_id", asked.sessionId, caller.grant.projectId),
+        grantedId(caller, "sessionId", sessionId) || wholeId("session_id", sessionId, caller.grant.projectId),
       projectId:
         grantedId(caller, "projectId", asked.projectId) || wholeId("project_id", asked.projectId, ""),
     };

@@ -8,9 +8,9 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
-import { findById } from "../ids.js";
 import type { Log } from "../log.js";
 import type { RequestKey, SessionStore } from "../store/sessions.js";
+import { findSession } from "./find-session.js";
 import type { Host, HostLink } from "./host-link.js";
 import { type RecordEffects, SessionRecord } from "./session-record.js";
 
@@ -64,8 +64,9 @@ export class Sessions {
     return [...this.records.values()];
   }
 
-  find(idOrPrefix: string): SessionRecord {
-    return findById(this.records, idOrPrefix, "session", ErrorReason.SESSION_NOT_FOUND);
+  /** By id, unique prefix or name. */
+  find(key: string): SessionRecord {
+    return findSession(this.records, key);
   }
 
   /** Puts input to a session's actor, and throws if it is refused. `submits` if it may hold an Enter. */

@@ -37,6 +37,29 @@ function folder(...parts: string[]) {
   return path;
 }
 
+test("a session goes by its name, which follows a restart and is never guessed", async () => {
+  const show = async (key: string) => (await json("show", key)).id;
+  const first = await ok(["new", "--name", "web server"]);
+  expect(await ok(["run", "web server", "--", "echo $TROUPE_SESSION"])).toBe(first);
+  expect(await ok(["log", "--session", "web server"])).toContain("echo $TROUPE_SESSION");
+  const second = await ok(["restart", "web server"]);
+  await ok(["stop", "web server"]);
+  expect(await show("web server")).toBe(second);
+  const third = await ok(["new", "--name", "web server"]);
+  expect(await show("web server")).toBe(third);
+
+  const fourth = await ok(["new", "--name", "web server"]);
+  expect((await t.cli(["send", "web server", "x"])).stderr).toContain(
+    `could mean session ${third} or ${fourth}`,
+  );
+  const prefix = third.slice(0, 6);
+  await ok(["rename", fourth, prefix]);
+  expect((await t.cli(["send", prefix, "x"])).stderr).toContain(`could mean session ${fourth} or ${third}`);
+  await ok(["rename", fourth, third]);
+  expect(await show(third)).toBe(third);
+  await ok(["rm", "--force", first, second, third, fourth]);
+});
+
 test("a session's whole life, named by a prefix", async () => {
   const whole = await ok(["new", "--cols", "60", "--rows", "5"]);
   const id = whole.slice(0, 8);

@@ -40,6 +40,18 @@ test("a watcher's refused input does not use up the numbers of a writer with the
   guest.close();
 });
 
+test("a name is looked up among what a token may see", async () => {
+  const [mine] = await Promise.all(
+    ["twin", "twin", "hidden"].map((name) => t.create({ name, command: ["cat"] })),
+  );
+  const guest = await holder({ sessionId: mine });
+  expect((await guest.sessions.getSession({ sessionId: "twin" })).session?.id).toBe(mine);
+  const { records } = await guest.ledger.listRecords({ filter: { sessionId: "twin" } });
+  expect(records.map((record) => record.sessionId)).toEqual([mine]);
+  await expectRefusal(guest.sessions.getSession({ sessionId: "hidden" }), "NotFound", "SESSION_NOT_FOUND");
+  guest.close();
+});
+
 test("a prefix is looked up among what a token may see, and a refusal names nothing else", async () => {
   const other = await t.client.projects.openProject({ path: t.home });
   // Of 17 ids, two start alike.

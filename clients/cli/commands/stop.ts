@@ -19,7 +19,7 @@ export function addStop(program: Command): void {
     .command("stop")
     .summary("end all that a session started")
     .description("End all that a session started, politely and then by force. Its screen and output stay.")
-    .argument("<id...>", "the sessions' ids, or unique prefixes")
+    .argument("<id...>", "the sessions' ids, unique prefixes or names")
     .option("--grace <seconds>", "how long processes have before they are killed (default: 3)", seconds)
     .addOption(reasonOption())
     .addOption(jsonOption())

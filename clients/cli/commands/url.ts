@@ -9,7 +9,7 @@ export function addUrl(program: Command): void {
     .command("url")
     .summary("print a link that signs in and opens a session")
     .description("Print a link that signs in once, within ten minutes.")
-    .argument("[id]", "the session to open, by id or unique prefix")
+    .argument("[id]", "the session to open, by id, unique prefix or name")
     .option("--read-only", "the page may only watch, and sees only that session")
     .addOption(jsonOption())
     .addHelpText("after", examples("troupe url $id", "troupe url $id --read-only"))
