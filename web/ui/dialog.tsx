@@ -20,7 +20,7 @@ export function Dialog({ label, className, children }: DialogProps): ReactElemen
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     element.current?.showModal();
-    element.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+    element.current?.querySelector<HTMLElement>("h2[tabindex], input, textarea, select")?.focus();
   }, []);
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same.

@@ -20,6 +20,10 @@ interface MergeProps {
   onCancel(): void;
 }
 
+function takeFocus(field: HTMLInputElement | null): void {
+  field?.focus();
+}
+
 /** Tries the merge without changing anything, says how it would go, and makes it on request. */
 export function MergePanel({
   workspace,
@@ -84,6 +88,7 @@ export function MergePanel({
         <label>
           Commit message for the uncommitted files
           <input
+            ref={takeFocus}
             required
             pattern=".*\S.*"
             value={commitMessage}
