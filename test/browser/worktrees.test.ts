@@ -62,12 +62,20 @@ test("a worktree is made, worked in, reviewed, merged and removed", async () => 
     .poll(() => review("fix/total").locator(".unseen").textContent())
     .toBe("Review fix/total: 1 changed file, 1 ahead of main");
 
+  await text(page.locator(".session[data-current=true] .detail")).toMatch(/^fix\/total · sed /);
+  await window.press("Control+Shift+K");
+  await window.type("fix/total");
+  await text(page.getByRole("option").first()).toMatch(/ · fix\/total · sed /);
+  await window.press("Escape");
+
   await window.command("Review this worktree");
   await text(dialog.locator(".file-name")).toBe("new.txt\nsrc/cart.js");
   await text(dialog.locator("mark")).toBe("0\n10");
+  // On the choice of a base, an arrow key that was meant to scroll would change what is merged where.
+  await expect.poll(() => dialog.locator(":focus").getAttribute("aria-label")).toBe("Changes");
   await window.button("Merge…").click();
-  await dialog.getByLabel("Commit message").fill("Add a note");
-  await window.button("Commit and merge").click();
+  await dialog.getByLabel("Commit message").waitFor();
+  await window.type("Add a note\n");
   await text(dialog).toContain("Merged into main");
   expect([readFileSync(join(t.project, "new.txt"), "utf8"), repo.git("log", "-2", "--format=%s")]).toEqual([
     "new\n",

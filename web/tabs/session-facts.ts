@@ -1,5 +1,6 @@
 import type { Ending } from "../../daemon/actors/tab-schema.js";
 import { Profile, type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { agentWordsOf } from "../agents/state.js";
 
 /** How a session ended, or nothing while it lives. */
 export function endingOf(session: Session): Ending | undefined {
@@ -29,6 +30,14 @@ export function labelOf(session: Session | undefined): string {
   if (!session) return "Terminal";
   const { name, goal, skill, title, provider, command, program } = session;
   return name || goal || skill || title || provider || command.join(" ") || program || "Terminal";
+}
+
+/** What tells a live session from others with its label. A command comes last, since it may be cut off. */
+export function detailOf(session: Session): string {
+  const words = agentWordsOf(session);
+  return (words ? [words, session.branch] : [session.branch, session.lastCommand])
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** A few words, such as "Running" or "Exited with code 3". */

@@ -4,6 +4,7 @@ import { HISTORY_COMMANDS } from "../history/open.js";
 import { IS_MAC } from "../platform.js";
 import { changeFontSize, changeSettings, DEFAULT_SETTINGS, type Settings, settings } from "../settings.js";
 import type { Tab } from "../tabs/tab.js";
+import { copyWatchLink } from "../tabs/watch-link.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { isComposed, shortcutLetter } from "../terminal/keys.js";
 import { newWorktree, reviewWorktree } from "../worktrees/open.js";
@@ -115,6 +116,11 @@ export const COMMANDS = {
   moveLeft: { title: "Move tab left", run: moveBy(-1) },
   moveRight: { title: "Move tab right", run: moveBy(1) },
   copy: { title: "Copy selection", run: onTab((tab) => tab.clipboard.copy("command")) },
+  share: {
+    title: "Copy a link for watching this session",
+    writes: true,
+    run: onTab((tab, workspace) => void copyWatchLink(tab, workspace)),
+  },
   selectAll: { title: "Select all", run: onTab((tab) => tab.view?.renderer.terminal.selectAll()) },
   stop: {
     title: "Stop session",
@@ -153,7 +159,8 @@ export const ALL_COMMANDS: readonly Command[] = Object.values(COMMANDS);
 
 /** Whether the page's token lets it do this. The inspector shows every project, so it needs them all. */
 export function isAllowed(command: Command, grant: Grant | undefined): boolean {
-  if (command === COMMANDS.inspector) return !grant?.projectId && !grant?.sessionId;
+  const spansDaemon = command === COMMANDS.inspector || command === COMMANDS.share;
+  if (spansDaemon && (grant?.projectId || grant?.sessionId)) return false;
   return !(command.writes && grant?.readOnly);
 }
 

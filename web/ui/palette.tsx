@@ -1,7 +1,7 @@
 import { Command } from "cmdk";
 import type { ReactElement } from "react";
 import { useStore } from "../store.js";
-import { endingOf, labelOf } from "../tabs/session-facts.js";
+import { detailOf, endingOf, labelOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { ALL_COMMANDS, COMMANDS, isAllowed, keysOf } from "./commands.js";
 import { closeDialog, Dialog } from "./dialog.js";
@@ -40,11 +40,15 @@ export function Palette({ workspace }: { workspace: Workspace }): ReactElement {
               .map((session) => (
                 <Command.Item
                   key={session.id}
-                  value={`${labelOf(session)} ${session.id}`}
+                  value={`${labelOf(session)} ${session.branch} ${session.id}`}
                   onSelect={choose(() => workspace.openSession(session.id))}
                 >
                   <span className="clipped">{labelOf(session)}</span>
-                  <span className="detail">{projects.find(({ id }) => id === session.projectId)?.name}</span>
+                  <span className="detail clipped">
+                    {[projects.find(({ id }) => id === session.projectId)?.name, detailOf(session)]
+                      .filter(Boolean)
+                      .join(" · ")}
+                  </span>
                 </Command.Item>
               ))}
           </Command.Group>

@@ -3,9 +3,8 @@ import { memo, type ReactElement, useState } from "react";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionIcon } from "../agents/session-icon.js";
-import { agentWordsOf } from "../agents/state.js";
 import { useStore } from "../store.js";
-import { endingOf, labelOf, statusOf } from "../tabs/session-facts.js";
+import { detailOf, endingOf, labelOf, statusOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
 import { ProjectWorktrees } from "../worktrees/project-worktrees.js";
 import { IconButton, keepFocus } from "./icon-button.js";
@@ -97,9 +96,7 @@ const SessionRow = memo(function SessionRow({ workspace, session, current }: Row
   const [confirming, setConfirming] = useState(false);
   const tone = toneOf(session);
   const label = labelOf(session);
-  const words = agentWordsOf(session);
-  const facts = words ? [words, session.branch] : [session.lastCommand || session.branch];
-  const detail = tone === "live" ? facts.filter(Boolean).join(" · ") : "";
+  const detail = tone === "live" ? detailOf(session) : "";
   const open = (): void => {
     panels.update({ drawer: false });
     workspace.openSession(session.id);
