@@ -42,7 +42,8 @@ export function useStage() {
   beforeAll(async () => {
     [stage.troupe, stage.browser] = await Promise.all([
       startTroupe({
-        config: `[providers.puppet]\ncommand = "bash"\nargs = ["-c", ${JSON.stringify(PUPPET)}]\n`,
+        config: `[providers.puppet]\ncommand = "bash"\nargs = ["-c", ${JSON.stringify(PUPPET)}]
+          prompt_args = ["{}"]\nplan_args = ["plan"]\nskill_folders = ["skills"]\n`,
       }),
       launchBrowser({ args: [`--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`, "--no-proxy-server"] }),
     ]);
@@ -124,12 +125,19 @@ export class Desk {
   }
 
   /** Starts a program that the test speaks for, shows it, and waits until `text` is on the screen. */
-  async puppet(text = "alpha bravo charlie\n", profile = this.setting.profile) {
+  async puppet(text = "alpha bravo charlie\n", profile = this.setting.profile, request = {}) {
     const { troupe } = this.stage;
     const base = join(troupe.root, `puppet-${++puppets}`);
     writeFileSync(`${base}.out`, `${text}ready`);
-    const program = profile === Profile.AGENT ? { provider: "puppet" } : { command: ["bash", "-c", PUPPET] };
-    const id = await troupe.create({ ...program, profile, name: `puppet ${puppets}`, env: { PUPPET: base } });
+    const program =
+      profile === Profile.TERMINAL ? { command: ["bash", "-c", PUPPET] } : { provider: "puppet" };
+    const id = await troupe.create({
+      ...program,
+      ...request,
+      profile,
+      name: `puppet ${puppets}`,
+      env: { PUPPET: base },
+    });
     await troupe.waitText(id, "ready");
     await this.show(id);
     await this.window.waitText("ready");
