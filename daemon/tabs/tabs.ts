@@ -25,8 +25,8 @@ export interface Paste {
 }
 
 export interface Tabs {
-  /** Follows one page until its requests end or fail. Its tabs then count as abandoned. */
-  sync(requests: AsyncIterable<SyncWindowRequest>): Promise<void>;
+  /** Follows one page until its requests end or fail. Its tabs then count as abandoned, if it is `kept`. */
+  sync(requests: AsyncIterable<SyncWindowRequest>, kept: boolean): Promise<void>;
   /** The sessions of the window that was abandoned last, which is then forgotten. */
   recall(): string[];
   /** Rejects with TAB_MISMATCH unless the tab shows the session, and is delivering this paste to it. */
@@ -55,9 +55,9 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
     for (const tab of window.tabs.values()) tab.stop();
   }
 
-  function abandon(window: Window): void {
+  function abandon(window: Window, kept: boolean): void {
     if (windows.get(window.id) !== window) return;
-    if (window.replaced || window.tabs.size === 0) {
+    if (!kept || window.replaced || window.tabs.size === 0) {
       forget(window);
       return;
     }
@@ -118,7 +118,7 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
   }
 
   return {
-    async sync(requests: AsyncIterable<SyncWindowRequest>): Promise<void> {
+    async sync(requests: AsyncIterable<SyncWindowRequest>, kept: boolean): Promise<void> {
       let window: Window | undefined;
       try {
         for await (const request of requests) {
@@ -130,7 +130,7 @@ export function createTabs({ inspect }: TabsOptions): Tabs {
           changes.notify();
         }
       } finally {
-        if (window) abandon(window);
+        if (window) abandon(window, kept);
       }
     },
 

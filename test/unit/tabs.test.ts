@@ -23,7 +23,7 @@ function connect(
   const push = (kind: any) => requests.push(create(SyncWindowRequestSchema, { kind }));
   const tabId = `${windowId}-tab`;
   push({ case: "start", value: { windowId, replaces, tabs: [{ tabId, json }] } });
-  const outcome = tabs.sync(requests).catch(errorReason);
+  const outcome = tabs.sync(requests, true).catch(errorReason);
   const send = (event: object) => push({ case: "event", value: { tabId, json: JSON.stringify(event) } });
   return {
     tabId,
