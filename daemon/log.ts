@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 import { type Logger, pino } from "pino";
 import { createStream } from "rotating-file-stream";
 
@@ -20,9 +21,17 @@ function causeOnly(error: unknown): object {
 
 /** Opens `logs/NAME.log` in the state folder: JSON lines, in at most four files of 5 MB. */
 export function openLog(state: string, name: string): LogFile {
-  const file = createStream(`${name}.log`, { path: join(state, "logs"), size: "5M", rotate: 3, mode: 0o600 });
-  // A full disk must not end the process, and there is nowhere left to report it.
-  file.on("error", () => {});
+  const open = (): Writable =>
+    createStream(`${name}.log`, { path: join(state, "logs"), size: "5M", rotate: 3, mode: 0o600 })
+      // A full disk must not end the process, and there is nowhere left to report it.
+      .on("error", () => {});
+  let file = open();
+  let closed = false;
+  const write = (line: string): void => {
+    // A stream is destroyed by its first failure.
+    if (file.destroyed && !closed) file = open();
+    file.write(line);
+  };
   return {
     log: pino(
       {
@@ -30,8 +39,11 @@ export function openLog(state: string, name: string): LogFile {
         timestamp: pino.stdTimeFunctions.isoTime,
         serializers: { err: causeOnly },
       },
-      file,
+      { write },
     ),
-    close: () => new Promise((resolve) => file.end(resolve)),
+    close: () => {
+      closed = true;
+      return new Promise((resolve) => file.end(resolve));
+    },
   };
 }

@@ -36,6 +36,7 @@ import { Retention } from "./sessions/retention.js";
 import { Sessions } from "./sessions/sessions.js";
 import { Starter } from "./sessions/starter.js";
 import { prepareStateFolder } from "./state-folder.js";
+import { Backlog } from "./store/backlog.js";
 import { CredentialStore } from "./store/credentials.js";
 import { openDatabase } from "./store/database.js";
 import { LedgerStore } from "./store/ledger.js";
@@ -82,16 +83,17 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const { log } = own(openLog(home.state, "daemon"));
     const config = readConfig(home.configFile);
     const database = own(openDatabase(home.state));
+    const backlog = own(new Backlog(log));
     const credentials = new Credentials(new CredentialStore(database), home.tokenFile);
-    const projects = new Projects(new ProjectStore(database));
+    const projects = new Projects(new ProjectStore(database, backlog));
     const inspector = createInspector();
     const store = new SessionStore(database);
     const link = own(new HostLink(home, built("host.js"), log));
-    const sessions = new Sessions(store, link, inspector.observe, log, lifetime.signal);
+    const sessions = new Sessions(store, backlog, link, inspector.observe, log, lifetime.signal);
     const worktrees = own(new Worktrees({ projects, sessions, script: built("git.js"), state: home.state }));
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const tabs = own(createTabs({ inspect: inspector.observe }));
-    const ledger = new Ledger(new LedgerStore(database), config.journal.ledgerDays, log, lifetime.signal);
+    const ledger = new Ledger(new LedgerStore(database), backlog, config.journal.ledgerDays, lifetime.signal);
     const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
     await sessions.catchUp();
     const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);
@@ -134,7 +136,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const tcp: TcpListener = own(
       await listenOnTcp(options, config.server, lastPort(database), credentials, front),
     );
-    rememberPort(database, tcp.port);
+    if (tcp.port !== lastPort(database)) backlog.add(() => rememberPort(database, tcp.port));
     // Last, since clients take an answer here to mean that the daemon is ready.
     own(await listenOnSocket(home.socket, credentials, front));
 

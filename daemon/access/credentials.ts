@@ -98,10 +98,19 @@ export class Credentials {
     setMaxListeners(0, revocation.signal);
     this.issued.set(hash, { token, revocation });
     const check = (): void => {
-      if (msLeft(token) <= 0) this.withdraw(hash);
+      if (msLeft(token) <= 0) this.expire(hash);
       else if (this.issued.has(hash)) setTimeout(check, Math.min(msLeft(token), EXPIRY_CHECK_MS)).unref();
     };
     if (token.expireTime) check();
+  }
+
+  private expire(hash: string): void {
+    try {
+      this.withdraw(hash);
+    } catch {
+      // The store cannot be written. The next daemon finds the token expired too.
+      this.issued.delete(hash);
+    }
   }
 
   /** It stays listed until the store has let go of it, so that a revocation that failed can be repeated. */

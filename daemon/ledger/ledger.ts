@@ -1,13 +1,15 @@
 import { setImmediate } from "node:timers/promises";
+import { refusal } from "../../proto/errors.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Outcome, type RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { startOf } from "../../proto/text.js";
 import { Changes } from "../changes.js";
-import type { Log } from "../log.js";
 import { type Head, headAround } from "../projects/heads.js";
-import type { LedgerStore } from "../store/ledger.js";
+import type { Backlog } from "../store/backlog.js";
+import type { LedgerStore, NewRow } from "../store/ledger.js";
 
 const DAY_MS: number = 24 * 3_600_000;
 /** About 1 GB with their indexes. */
@@ -51,8 +53,8 @@ export class Ledger {
 
   constructor(
     readonly store: LedgerStore,
+    readonly backlog: Backlog,
     private readonly retentionDays: number,
-    private readonly log: Log,
     private readonly lifetime: AbortSignal,
   ) {
     const timer = setInterval(() => void this.prune(), PRUNE_EVERY_MS).unref();
@@ -60,50 +62,77 @@ export class Ledger {
     void this.prune();
   }
 
-  /** Makes `work`'s writes together, and tells watchers. Returns whether it could; what was done stays done anyway. */
-  write(work: () => void): boolean {
-    if (this.lifetime.aborted) return false;
-    try {
+  /** Makes `work`'s writes together, now or once the database takes them, and tells watchers. See `Backlog.add`. */
+  write(work: () => void, rows: readonly NewRow[] = [], key?: string): void {
+    if (this.lifetime.aborted) return;
+    const chars = rows.reduce((sum, { text, reason }) => sum + text.length + reason.length, 0);
+    const commit = (): void => {
       this.store.atomically(work);
-    } catch (err) {
-      this.log.error({ err }, "the ledger cannot be written");
-      return false;
-    }
-    this.changes.notify();
-    return true;
+      this.changes.notify();
+    };
+    this.backlog.add(commit, chars, key);
   }
 
-  /** Call it inside `write`. */
-  add({ kind, cause, text, sessionId, projectId, directory, time, startOffset, head }: Deed): void {
-    const runs = startOffset !== undefined;
-    this.store.add({
-      ...(head ?? headAround(directory)),
-      kind,
-      author: cause?.author ?? "",
-      client: cause?.client ?? "",
-      reason: cause?.reason ?? "",
-      request_id: cause?.requestId ?? "",
-      // The store would cut it at a NUL.
-      text: startOf(text, MAX_TEXT_CHARS).replaceAll("\0", "␀"),
-      session_id: sessionId,
-      project_id: projectId,
-      directory,
-      started_at: time,
-      start_offset: startOffset ?? 0,
-      outcome: runs ? Outcome.RUNNING : Outcome.SUCCEEDED,
-      ended_at: runs ? null : Date.now(),
-      exit_code: null,
-      end_offset: 0,
-    });
+  /** Records a change. Each happens to a session once, however often its request is retried. */
+  add(deed: Deed): void {
+    const { sessionId, kind } = deed;
+    const row = rowOf(deed);
+    const work = (): void => {
+      if (!sessionId || !this.store.has(sessionId, kind)) this.store.add(row);
+    };
+    this.write(work, [row], sessionId ? `${sessionId}/${kind}` : undefined);
+  }
+
+  /** Throws if no more records can wait for the database. */
+  requireRoom(): void {
+    if (!this.backlog.full) return;
+    throw refusal(
+      ErrorReason.LIMIT_EXCEEDED,
+      `the ledger cannot be written (${this.backlog.failure}), and no more records can wait. Make room on the state folder's disk`,
+    );
   }
 
   private async prune(): Promise<void> {
     const cutoff = this.store.cutoff(Date.now() - this.retentionDays * DAY_MS, MAX_RECORDS);
-    for (let more = true; more; await setImmediate()) {
+    for (let more = true; more && !this.backlog.failure; await setImmediate()) {
       more = false;
       this.write(() => {
         more = this.store.deleteBelow(cutoff, PRUNE_BATCH);
       });
     }
   }
+}
+
+/** A deed as it stands now, however much later it is written. */
+export function rowOf({
+  kind,
+  cause,
+  text,
+  sessionId,
+  projectId,
+  directory,
+  time,
+  startOffset,
+  head,
+}: Deed): NewRow {
+  const runs = startOffset !== undefined;
+  return {
+    ...(head ?? headAround(directory)),
+    kind,
+    author: cause?.author ?? "",
+    client: cause?.client ?? "",
+    reason: cause?.reason ?? "",
+    request_id: cause?.requestId ?? "",
+    // The store would cut it at a NUL.
+    text: startOf(text, MAX_TEXT_CHARS).replaceAll("\0", "␀"),
+    session_id: sessionId,
+    project_id: projectId,
+    directory,
+    started_at: time,
+    start_offset: startOffset ?? 0,
+    outcome: runs ? Outcome.RUNNING : Outcome.SUCCEEDED,
+    ended_at: runs ? null : Date.now(),
+    exit_code: null,
+    end_offset: 0,
+  };
 }

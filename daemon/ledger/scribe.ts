@@ -6,8 +6,8 @@ import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Log } from "../log.js";
 import type { SessionRecord } from "../sessions/session-record.js";
 import type { Sessions } from "../sessions/sessions.js";
-import type { Ending, Progress } from "../store/ledger.js";
-import type { Deed, Ledger } from "./ledger.js";
+import type { Ending, NewRow, Progress } from "../store/ledger.js";
+import { type Deed, type Ledger, rowOf } from "./ledger.js";
 import { StartingPoints } from "./starting-points.js";
 
 const TURN_OUTCOMES: Partial<Record<TurnOutcome, Outcome>> = {
@@ -15,6 +15,9 @@ const TURN_OUTCOMES: Partial<Record<TurnOutcome, Outcome>> = {
   [TurnOutcome.FAILED]: Outcome.FAILED,
 };
 const START: Progress = { offset: 0, retained_from: 0, done: 0 };
+
+/** A record starts, or the session's running one ends. */
+type Step = NewRow | Ending;
 
 /**
  * Takes commands and turns from the host into the ledger, each exactly once: the host
@@ -38,7 +41,10 @@ export class Scribe {
       ({ session }) => this.pointsOf(session).look(session.currentDirectory),
       lifetime,
     );
-    sessions.beforeRemoval = (record) => this.read(record);
+    sessions.beforeRemoval = async (record) => {
+      await this.read(record);
+      if (!this.progress.get(record.session.id)?.done) ledger.requireRoom();
+    };
     this.noticeEnded();
   }
 
@@ -47,8 +53,9 @@ export class Scribe {
     return offset < (this.progress.get(sessionId)?.retained_from ?? Number.POSITIVE_INFINITY);
   }
 
-  /** Resolves once the ledger has all that happened before this call. */
+  /** Resolves once the ledger has all that happened before this call, or the database takes no more. */
   async catchUp(): Promise<void> {
+    await this.ledger.backlog.flush();
     if (this.sessions.list().some(({ ended }) => !ended)) {
       const { ends } = await (await this.sessions.link.host()).listActivity({});
       for (const record of this.sessions.list()) {
@@ -103,7 +110,7 @@ export class Scribe {
     const { session } = record;
     for (let more = true; more; ) {
       const { offset, done } = this.progress.get(session.id) ?? START;
-      if (done) return;
+      if (done || this.ledger.backlog.full) return;
       const { ended } = record;
       const host = await this.sessions.link.host();
       const activity = await host.readActivity({ sessionId: session.id, since: BigInt(offset) });
@@ -114,13 +121,16 @@ export class Scribe {
         retained_from: Number(activity.retainedFrom),
         done: Number(ended && !more),
       };
-      const written = this.ledger.write(() => {
-        for (const event of activity.events) this.take(event, session);
-        if (progress.done)
-          this.ledger.store.endRunning(session.id, endingOf(session, Number(activity.journalEnd)));
-        this.ledger.store.setProgress(session.id, progress);
-      });
-      if (!written) return;
+      const steps = activity.events.flatMap((event) => this.take(event, session));
+      if (progress.done) steps.push(endingOf(session, Number(activity.journalEnd)));
+      const { store } = this.ledger;
+      this.ledger.write(() => {
+        for (const step of steps) {
+          if (isStart(step)) store.add(step);
+          else store.endRunning(session.id, step);
+        }
+        if (!record.removed) store.setProgress(session.id, progress);
+      }, steps.filter(isStart));
       this.progress.set(session.id, progress);
     }
   }
@@ -132,26 +142,24 @@ export class Scribe {
     return points;
   }
 
-  private take({ kind, offset, nextOffset, time: stamp }: Event, session: Session): void {
+  private take({ kind, offset, nextOffset, time: stamp }: Event, session: Session): Step[] {
     const { id: sessionId, projectId } = session;
     const time = timestampMs(stamp as Timestamp);
     const points = this.pointsOf(session);
-    const start = (deed: Pick<Deed, "kind" | "cause" | "text" | "directory">, at: bigint): void =>
-      this.ledger.add({
-        ...deed,
-        sessionId,
-        projectId,
-        time,
-        startOffset: Number(at),
-        head: points.of(deed.directory, time),
-      });
-    const end = (outcome: Outcome, exit_code: number | null = null): void =>
-      this.ledger.store.endRunning(sessionId, {
-        outcome,
-        exit_code,
-        ended_at: time,
-        end_offset: Number(offset),
-      });
+    const steps: Step[] = [];
+    const start = (deed: Pick<Deed, "kind" | "cause" | "text" | "directory">, at: bigint): unknown =>
+      steps.push(
+        rowOf({
+          ...deed,
+          sessionId,
+          projectId,
+          time,
+          startOffset: Number(at),
+          head: points.of(deed.directory, time),
+        }),
+      );
+    const end = (outcome: Outcome, exit_code: number | null = null): unknown =>
+      steps.push({ outcome, exit_code, ended_at: time, end_offset: Number(offset) });
 
     if (kind.case === "mark" && kind.value.kind === MarkKind.OUTPUT) {
       const { cause, command, directory } = kind.value;
@@ -173,7 +181,12 @@ export class Scribe {
       end(TURN_OUTCOMES[kind.value.status?.turn?.outcome ?? TurnOutcome.UNSPECIFIED] ?? Outcome.CUT_SHORT);
     }
     points.ended(time);
+    return steps;
   }
+}
+
+function isStart(step: Step): step is NewRow {
+  return "kind" in step;
 }
 
 /** A command that ends its shell, as `exit 3` does, ends as the shell did. */

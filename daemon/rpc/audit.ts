@@ -2,7 +2,7 @@ import type { DescMethod, DescMethodUnary, MessageShape } from "@bufbuild/protob
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
-import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
+import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import { MergeOutcome, type Worktree, WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Call, Route } from "../../proto/tunnel/callee.js";
@@ -61,7 +61,8 @@ export function auditRoutes(
   audit(SessionService.method.restartSession, async ({ sessionId }, run, record) => {
     const { ended, session } = sessions.find(sessionId);
     const response = await run().finally(() => {
-      if (!ended && session.exit?.stopped) record(ofSession(RecordKind.STOP, session));
+      if (!ended && (session.exit?.stopped || session.state === SessionState.STOPPING))
+        record(ofSession(RecordKind.STOP, session));
     });
     record(ofStart(RecordKind.RESTART, response.session as Session));
     return response;
@@ -80,9 +81,11 @@ export function auditRoutes(
     record(ofSession(RecordKind.REMOVE, session));
     return response;
   });
-  audit(DaemonService.method.shutdown, (_request, run, record) => {
-    for (const { ended, session } of sessions.list()) if (!ended) record(ofSession(RecordKind.STOP, session));
-    return run();
+  audit(DaemonService.method.shutdown, async ({ keepSessions }, run, record) => {
+    for (const { ended, session } of keepSessions ? [] : sessions.list())
+      if (!ended) record(ofSession(RecordKind.STOP, session));
+    await ledger.backlog.flush();
+    return { ...(await run()), ledgerFailure: ledger.backlog.failure };
   });
   audit(WorktreeService.method.createWorktree, async ({ projectId, branch }, run, record) => {
     const response = await run();
@@ -112,12 +115,9 @@ export function auditRoutes(
     const audited = (request: never, call: Call): unknown => {
       const cause = causeOf(callerOf(call), request);
       const time = Date.now();
-      const record = (change: Change): unknown =>
-        ledger.write(() => {
-          // Each happens to a session once, however often its request is retried.
-          if (!change.sessionId || !ledger.store.has(change.sessionId, change.kind))
-            ledger.add({ time, ...change, cause });
-        });
+      const record = (change: Change): void => ledger.add({ time, ...change, cause });
+      // A session has only so many changes, and stopping or removing it may be what makes room.
+      if (method.parent === WorktreeService) ledger.requireRoom();
       return auditor(request, async () => handler(request, call) as never, record);
     };
     return { method, handler: audited };

@@ -25,7 +25,11 @@ const MAX_PAGE: number = 1000;
 /** With three bytes a character, a page stays under the 4 MB that gRPC clients take by default. */
 const MAX_PAGE_CHARS: number = MIB;
 
-export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe, sessions: Sessions): Route[] {
+export function ledgerRoutes(
+  { store, changes, backlog }: Ledger,
+  scribe: Scribe,
+  sessions: Sessions,
+): Route[] {
   function describe(row: Row): LedgerRecord {
     const hasOutput = row.kind === RecordKind.COMMAND || row.kind === RecordKind.TURN;
     return toRecord(row, hasOutput && scribe.hasExpired(row.session_id, row.start_offset));
@@ -77,7 +81,12 @@ export function ledgerRoutes({ store, changes }: Ledger, scribe: Scribe, session
       });
       const page = fitting(rows.slice(0, size));
       const nextPageToken = rows.length > page.length ? String(page.at(-1)?.id) : "";
-      return { records: page.map(describe), nextPageToken, revision: BigInt(store.revision) };
+      return {
+        records: page.map(describe),
+        nextPageToken,
+        revision: BigInt(store.revision),
+        writeFailure: backlog.failure,
+      };
     },
 
     getRecord: async ({ recordId }, call) => {

@@ -85,9 +85,7 @@ export class Retention {
       }
       const reason = old ? `it ended over ${endedDays} days ago` : `the journals took over ${totalMb} MiB`;
       const cause = causeOf({ ...OWNER, client: "retention" }, { reason });
-      this.ledger.write(() =>
-        this.ledger.add({ ...ofSession(RecordKind.REMOVE, record.session), cause, time: Date.now() }),
-      );
+      this.ledger.add({ ...ofSession(RecordKind.REMOVE, record.session), cause, time: Date.now() });
     }
   }
 }

@@ -9,6 +9,7 @@ import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb
 import { DEFAULT_GRACE_MS } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
 import type { Log } from "../log.js";
+import type { Backlog } from "../store/backlog.js";
 import type { RequestKey, SessionStore } from "../store/sessions.js";
 import { findSession } from "./find-session.js";
 import type { Host, HostLink } from "./host-link.js";
@@ -35,6 +36,7 @@ export class Sessions {
 
   constructor(
     private readonly store: SessionStore,
+    private readonly backlog: Backlog,
     readonly link: HostLink,
     inspect: (event: InspectionEvent) => void,
     private readonly log: Log,
@@ -124,12 +126,7 @@ export class Sessions {
     if (this.lifetime.aborted) return;
     this.changes.notify(record);
     if (!lasting || record.removed) return;
-    try {
-      this.store.update(record.session);
-    } catch (err) {
-      // The host's journal has the state too, so a later daemon finds it there.
-      this.log.error({ sessionId: record.session.id, err }, "the session could not be stored");
-    }
+    this.backlog.add(() => this.store.update(record.session), 0, record);
     this.log.info(
       { sessionId: record.session.id, state: SessionState[record.session.state] },
       "session changed",

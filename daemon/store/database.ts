@@ -25,7 +25,9 @@ export function openDatabase(state: string, migrations: readonly string[] = MIGR
     return database;
   } catch (error) {
     database.close();
-    const advice = "or move the file aside to start with no projects and sessions";
+    const advice = /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test((error as { code?: string }).code ?? "")
+      ? "so see that its disk has room and can be written"
+      : "or move the file aside to start with no projects and sessions";
     throw refusal(
       ErrorReason.UNREADABLE_STATE,
       `${path} cannot be opened: ${errorMessage(error)}, ${advice}.`,

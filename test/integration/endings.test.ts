@@ -29,6 +29,14 @@ test("a session's own records say who ended it by a restart", async () => {
   ]);
 });
 
+test("ending the daemon alone records no stop", async () => {
+  const sessionId = await t.shell();
+  await t.cli(["shutdown", "--keep-sessions"]);
+  await t.start();
+  const { records } = await t.client.ledger.listRecords({ filter: { sessionId } });
+  expect(records.map(({ kind }) => kind)).toEqual([RecordKind.CREATE]);
+});
+
 test("a removal that the host's death cuts short can be repeated, and leaves no output behind", async () => {
   const sessionId = await t.script("echo private");
   await t.waitExit(sessionId);

@@ -36,6 +36,8 @@ export interface TroupeOptions {
   files?: Record<string, string>;
   /** Arguments for `troupe serve`. */
   serve?: string[];
+  /** A command that runs the daemon by becoming it, as setpriv does. */
+  under?: string[];
 }
 
 /** A user of their own in a temporary folder: a home, a Git repository on `main`, and no daemon yet. */
@@ -92,14 +94,16 @@ export class Troupe {
 
   /** Starts the daemon in the project, on the port that it had before, if any. */
   async start() {
-    const args = [
+    const [program, ...args] = [
+      ...(this.options.under ?? []),
+      process.execPath,
       this.build,
       "serve",
       "--json",
       ...(this.ready ? [] : ["--port=0"]),
       ...(this.options.serve ?? []),
     ];
-    const daemon = spawn(process.execPath, args, {
+    const daemon = spawn(program!, args, {
       cwd: this.project,
       env: this.env,
       stdio: ["ignore", "pipe", "inherit"],

@@ -76,7 +76,8 @@ async function log(options: LogOptions): Promise<void> {
   ): ReturnType<typeof client.ledger.listRecords> =>
     client.ledger.listRecords({ filter, pageToken, pageSize });
 
-  let { records, nextPageToken, revision } = await read(options.before, limit);
+  let { records, nextPageToken, revision, writeFailure } = await read(options.before, limit);
+  if (writeFailure) note(`the latest records are missing until they can be written: ${writeFailure}`);
   while (nextPageToken && records.length < limit) {
     const page = await read(nextPageToken, limit - records.length);
     records.push(...page.records);

@@ -22,7 +22,8 @@ export function addShutdown(program: Command): void {
       if (!isRemote() && !(await isAnythingRunning())) return note("nothing is running");
       const { daemon } = await connect();
       const { pid } = await daemon.getDaemon({});
-      await daemon.shutdown({ keepSessions });
+      const { ledgerFailure } = await daemon.shutdown({ keepSessions });
+      if (ledgerFailure) note(`the ledger's latest records are lost: ${ledgerFailure}`);
       const answers = (): Promise<boolean> =>
         daemon.getDaemon({}).then(
           () => true,
