@@ -38,6 +38,8 @@ class Trace {
   private readonly stops: Stop[] = [];
   /** Until the first scroll: the last stop before each cell was written. A row's wrap flag follows its cells. */
   private readonly written: Int32Array;
+  /** The same for each row's last erasing from end to end, which takes its label. */
+  private readonly wiped: Int32Array;
   /** The rows that have had a wide character. */
   private readonly wide: Uint8Array;
   private x: number;
@@ -53,6 +55,7 @@ class Trace {
     this.cols = core.screen.cols;
     this.rows = core.screen.rows;
     this.written = new Int32Array((this.cols + 1) * this.rows).fill(NEVER);
+    this.wiped = new Int32Array(this.rows).fill(NEVER);
     this.wide = new Uint8Array(this.rows);
     this.x = core.buffers.active.x;
     this.y = core.buffers.active.y;
@@ -200,12 +203,12 @@ class Trace {
       case 0x64: // VPA
         return this.move(count - 1, col);
       case 0x58: // ECH
-        this.write(y, col, Math.min(cols, col + count));
+        this.erase(y, col, Math.min(cols, col + count));
         return this.move(y, col);
       case 0x4a: // ED
         if (first !== 0 && first !== 2) return false;
         this.eraseInRow(first);
-        for (let row = first === 0 ? y + 1 : 0; row < rows; row++) this.write(row, 0, cols + 1);
+        for (let row = first === 0 ? y + 1 : 0; row < rows; row++) this.erase(row, 0, cols + 1);
         return true;
       case 0x4b: // EL
         this.eraseInRow(first);
@@ -224,9 +227,14 @@ class Trace {
   /** Erasing a whole row also unwraps it. */
   private eraseInRow(part: number): void {
     const { cols, x, y } = this;
-    if (part === 1) this.write(y, 0, Math.min(cols, x + 1));
-    else if (part === 0 && x > 0) this.write(y, x, cols);
-    else if (part <= 2) this.write(y, 0, cols + 1);
+    if (part === 1) this.erase(y, 0, Math.min(cols, x + 1));
+    else if (part === 0 && x > 0) this.erase(y, x, cols);
+    else if (part <= 2) this.erase(y, 0, cols + 1);
+  }
+
+  private erase(row: number, from: number, to: number): void {
+    this.write(row, from, to);
+    if (this.scrolls === 0 && from === 0 && to >= this.cols) this.wiped[row] = this.stops.length - 1;
   }
 
   private write(row: number, from: number, to: number): void {
@@ -244,8 +252,7 @@ class Trace {
     let stop = this.stops.length - 1;
     for (let row = 0; row < this.rows && stop > 0; row++) {
       const line = lines.get(ybase + row);
-      // An erase takes the row's label, and writing over it does not.
-      if (labelOf(line) && written[row * (cols + 1)] !== NEVER) return 0;
+      if (labelOf(line) && this.wiped[row] !== NEVER) stop = Math.min(stop, this.wiped[row] as number);
       let wide = this.wide[row] === 1;
       let cells = 0;
       for (let col = 0; col <= cols; col++) {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { finish } from "../../daemon/terminal/finish.js";
 import { commandRows } from "../../daemon/terminal/row-labels.js";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
@@ -61,9 +61,23 @@ test("a command with no prompt in sight is labelled above its output", () => {
   expect(labelled(emulator)).toEqual(["10 e", "30 out"]);
 });
 
-test("skimming a flood does not skip the erase that drops a label", () => {
+test.each(["K", "2K", "20X", "J", "2J", "19C\x1b[1K"])(
+  "skimming a flood does not skip the %j that drops a label",
+  (erase) => {
+    const emulator = hostEmulator(20, 4);
+    run(emulator, 10, "x");
+    const repaints = [1, 2, 3, 4].map((row) => `\x1b[${row}H\x1b[C\x1b[K\r${"y".repeat(19)}`).join("");
+    const wrapFlags = "\x1b[H\n\n\n";
+    finish(writeBacklog(emulator, Buffer.from(`\x1b[H\x1b[${erase}${(wrapFlags + repaints).repeat(2000)}`)));
+    expect(labelled(emulator)).toEqual([]);
+  },
+);
+
+test("a repaint that only writes over a labelled row is skimmed, and keeps the label", () => {
   const emulator = hostEmulator(20, 4);
   run(emulator, 10, "x");
-  finish(writeBacklog(emulator, Buffer.from(`\x1b[H\x1b[K\n${`\x1b[H${"y".repeat(20)}\r\n`.repeat(5000)}`)));
-  expect(labelled(emulator)).toEqual([]);
+  const write = vi.spyOn(emulator, "write");
+  finish(writeBacklog(emulator, Buffer.from("\x1b[Hrepainted\x1b[K".repeat(20_000))));
+  expect(labelled(emulator)).toEqual(["10 repainted"]);
+  expect(write.mock.calls.reduce((sum, [bytes]) => sum + bytes.length, 0)).toBeLessThan(20_000);
 });
