@@ -153,7 +153,7 @@ export class LiveSession {
       this.keyboard.close(refusal(ErrorReason.SESSION_ENDED, `session ${this.id} has ended`));
     }
     const held = this.marks?.flush();
-    if (held?.length) recording.append({ case: "output", value: held });
+    if (held?.length) recording.output(held);
     this.agent?.close();
     await this.stopping;
     await recording.screen.read(() => recording.noteParsed());
@@ -167,7 +167,7 @@ export class LiveSession {
   private receive(bytes: Buffer): void {
     for (const piece of this.marks?.push(bytes) ?? [bytes]) {
       if (piece instanceof Uint8Array) {
-        if (piece.length > 0) this.recording.append({ case: "output", value: piece });
+        if (piece.length > 0) this.recording.output(piece);
         this.agent?.output(piece);
       } else {
         this.commands?.handover.report(piece);

@@ -2,6 +2,7 @@ import { KIB, MIB } from "../../proto/limits.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { captureState, restore } from "../terminal/snapshot.js";
+import { joinOutput } from "./flood-store.js";
 import type { Entry } from "./journal/record.js";
 
 /** Output this large starts a stretch of its own, at the cost of a snapshot. */
@@ -36,6 +37,11 @@ export class Playback {
     return this.emulator.scrollback.owed;
   }
 
+  /** It refers to no output further back than this. */
+  get keptBytes(): number {
+    return this.stretches.reduce((sum, stretch) => sum + stretch.bytes, 0);
+  }
+
   *output(bytes: Uint8Array): Generator<void, void> {
     if (bytes.length >= STRETCH_BYTES) {
       this.stretches.push({ state: captureState(this.emulator), steps: [], bytes: 0, scrolls: 0 });
@@ -55,6 +61,7 @@ export class Playback {
     const { emulator, stretches } = this;
     this.stretches = [];
     if (!stretches[0]) return;
+    emulator.scrollback.retire();
     restore(emulator, stretches[0].state, []);
     emulator.parts.replaying = true;
     try {
@@ -63,7 +70,7 @@ export class Playback {
       for (const [index, step] of steps.entries()) {
         if (!(step instanceof Uint8Array)) yield* this.apply(step);
         else if (run.push(step) && !(steps[index + 1] instanceof Uint8Array)) {
-          yield* writeBacklog(emulator, Buffer.concat(run));
+          yield* writeBacklog(emulator, joinOutput(run));
           run = [];
         }
       }
@@ -84,8 +91,7 @@ export class Playback {
     while (stretches[0] && later - stretches[0].scrolls >= this.emulator.scrollback.length) {
       later -= (stretches.shift() as Stretch).scrolls;
     }
-    const kept = stretches.reduce((sum, stretch) => sum + stretch.bytes, 0);
-    if (kept > MAX_KEPT_BYTES) yield* this.settle();
+    if (this.keptBytes > MAX_KEPT_BYTES) yield* this.settle();
   }
 
   private *apply({ kind, next }: Entry): Generator<void, void> {

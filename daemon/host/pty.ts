@@ -36,10 +36,11 @@ const SPAWN_HELPER: string = join(dirname(load.resolve("node-pty")), native.dir,
 const BUSY_READ_BYTES: number = 2 * KIB;
 /** Far more than the kernel buffers, and a bound if a background job is still writing. */
 const MAX_FINAL_BYTES: number = MIB;
-/** Shared by all terminals: each read is copied out before the next. */
+/** Shared by all terminals: each read is delivered before the next. */
 const scratch: Buffer = Buffer.allocUnsafeSlow(128 * KIB);
 
 export interface PtyListener {
+  /** The bytes are good only until this returns. */
   output(bytes: Buffer): void;
   /** Comes after the last output. */
   exit(status: Exit["status"]): void;
@@ -136,7 +137,7 @@ export class Pty {
   }
 
   private deliver(length: number): void {
-    if (length > 0) this.listener.output(Buffer.from(scratch.subarray(0, length)));
+    if (length > 0) this.listener.output(scratch.subarray(0, length));
   }
 }
 

@@ -54,14 +54,19 @@ export class Recording {
     this.update({ lastCommand: shorten(command, MAX_LAST_COMMAND_CHARS) });
   }
 
-  append(kind: Event["kind"], time: number = Date.now()): void {
+  /** Appends a program's output. It keeps no reference to the bytes. */
+  output(bytes: Uint8Array): void {
+    const { journal, screen } = this;
+    const entry = screen.meter.flooding
+      ? journal.appendBorrowed(screen.store.copy(bytes, journal.end + bytes.length), Date.now())
+      : journal.append({ case: "output", value: Buffer.from(bytes) }, Date.now());
+    // Viewers first, since one may be waiting for this echo.
+    this.grown.notify();
+    screen.push(entry);
+  }
+
+  append(kind: Exclude<Event["kind"], { case: "output" }>, time: number = Date.now()): void {
     const entry = this.journal.append(kind, time);
-    if (kind.case === "output") {
-      // Viewers first, since one may be waiting for this echo.
-      this.grown.notify();
-      this.screen.push(entry);
-      return;
-    }
     if (isActivity(kind)) {
       this.activity.add(entry);
       this.update({ activityEnd: BigInt(entry.next) });

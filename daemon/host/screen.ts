@@ -9,6 +9,7 @@ import {
   terminalOptions,
 } from "../terminal/emulator.js";
 import { FloodMeter } from "./flood-meter.js";
+import { FloodStore, joinOutput } from "./flood-store.js";
 import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
 import type { Entry } from "./journal/record.js";
 import { Playback } from "./playback.js";
@@ -16,10 +17,10 @@ import { takeTurns } from "./turns.js";
 
 /** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
 const BATCH_BYTES: number = 6 * MIB;
-const BATCH_MS: number = 100;
+const BATCH_MS: number = 200;
 const BATCH_QUIET_MS: number = 4;
 /** While the scrollback is owed, a small batch costs no more per byte, and leaves less to do at the end. */
-const OWING_BATCH_BYTES: number = MIB;
+const OWING_BATCH_BYTES: number = 2 * MIB;
 /** Past this backlog the program waits for the emulator, as it would for a real terminal. */
 const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
 /** A resize can take 50 ms of work, so a storm of them would leave the screen ever further behind. */
@@ -44,6 +45,8 @@ export interface ScreenListener {
 export class Screen {
   readonly emulator: Emulator;
   readonly meter: FloodMeter = new FloodMeter();
+  /** Where the output that is pushed during a flood lies. */
+  readonly store: FloodStore = new FloodStore();
   /** The emulator has applied every event before this offset. */
   offset: number = 0;
   private readonly playback: Playback;
@@ -134,8 +137,7 @@ export class Screen {
   /** Starts the next batch if it is due, and keeps the backlog within its bound. */
   private advance(): void {
     if (!this.working && this.waiting.length + this.patient.length > 0) {
-      const room = this.playback.owing ? OWING_BATCH_BYTES : BATCH_BYTES;
-      if (this.echoing() || (this.gathering() && this.waitingBytes < room)) {
+      if (this.echoing() || (this.gathering() && this.waitingBytes < this.batchBytes)) {
         this.timer ??= setTimeout(() => {
           this.timer = undefined;
           this.justEchoed = false;
@@ -150,6 +152,10 @@ export class Screen {
       this.congested = !this.congested;
       this.listener.congested(this.congested);
     }
+  }
+
+  private get batchBytes(): number {
+    return this.playback.owing ? OWING_BATCH_BYTES : BATCH_BYTES;
   }
 
   /** An echo asks the terminal nothing, so its parse leaves the processor to those who carry it to the screen. */
@@ -172,6 +178,7 @@ export class Screen {
     this.waiting = [];
     this.waitingBytes = 0;
     this.urgent = false;
+    if (this.meter.flooding) this.store.reserve(this.batchBytes + MIB / 2);
     this.advance();
     const before = this.offset;
     let run: Uint8Array[] = [];
@@ -184,7 +191,7 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        yield* run.length > 0 ? this.playback.output(Buffer.concat(run)) : this.playback.event(task);
+        yield* run.length > 0 ? this.playback.output(joinOutput(run)) : this.playback.event(task);
       } catch (error) {
         this.listener.failed(error);
       }
@@ -193,6 +200,7 @@ export class Screen {
       this.offset = task.next;
     }
     this.working = false;
+    this.store.release(this.offset - this.playback.keptBytes);
     this.folding.note(this.playback.owing ? SCROLLBACK_ROWS : this.emulator.scrollback.unfolded);
     if (this.offset > before) this.listener.parsed();
     this.advance();

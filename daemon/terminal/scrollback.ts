@@ -72,6 +72,11 @@ export class Scrollback {
     this.dropPushedOut();
     const { count, cells } = this.encode(0);
     this.folds.push({ count, packed: packer.pack(cells), packer });
+    this.retire(count);
+  }
+
+  /** Gives its oldest unfolded rows up, for any terminal to use again. Not for a terminal that is on display. */
+  retire(count: number = this.unfolded): void {
     for (const row of rowsOf(this.core.buffers.normal, 0, count)) retireRow(row);
     this.trim(count);
   }

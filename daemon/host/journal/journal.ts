@@ -74,13 +74,16 @@ export class Journal {
   /** The event is on disk when this returns, unless writing fails. */
   append(kind: Event["kind"], time: number, offset: number = this.end): Entry {
     const entry = entryAt(offset, time, kind);
-    if (this.writing) this.write(entry, this.writing);
-    this.end = entry.next;
-    const { recent } = this;
-    recent.push(entry);
-    while (recent.length > RECENT_ENTRIES || entry.offset - (recent[0] as Entry).offset > RECENT_BYTES) {
-      recent.shift();
-    }
+    this.write(entry);
+    this.remember(entry);
+    return entry;
+  }
+
+  /** Appends output whose memory will be used again, so followers read it from the disk. */
+  appendBorrowed(value: Uint8Array, time: number): Entry {
+    const entry = entryAt(this.end, time, { case: "output", value });
+    if (this.write(entry)) this.recent.length = 0;
+    else this.remember({ ...entry, kind: { case: "output", value: Buffer.from(value) } });
     return entry;
   }
 
@@ -132,7 +135,19 @@ export class Journal {
     this.segments.at(-1)?.close();
   }
 
-  private write(entry: Entry, writing: JournalWriting): void {
+  private remember(entry: Entry): void {
+    const { recent } = this;
+    recent.push(entry);
+    while (recent.length > RECENT_ENTRIES || entry.offset - (recent[0] as Entry).offset > RECENT_BYTES) {
+      recent.shift();
+    }
+  }
+
+  /** Moves the end past the entry, and returns whether that is on disk. */
+  private write(entry: Entry): boolean {
+    const { writing } = this;
+    this.end = entry.next;
+    if (!writing) return false;
     try {
       let segment = this.segments.at(-1);
       if (!segment || segment.bytes >= segmentBytes(writing)) {
@@ -150,6 +165,7 @@ export class Journal {
       if (!this.failing) writing.onFailure(error);
       this.failing = true;
     }
+    return !this.failing;
   }
 }
 
