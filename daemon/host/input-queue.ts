@@ -12,6 +12,8 @@ const OPERATION_BYTES: number = 256;
 /** A program that is reading makes room within this time, which is too short for a timer. */
 const EAGER_MS: number = 1;
 const MAX_BACK_OFF_MS: number = 50;
+/** After a run of short operations, such as the answers to a storm of queries, other sessions get a turn. */
+const RUN_MS: number = 0.5;
 
 /** Writes bytes to the terminal, and resolves once it has taken them all. */
 export type Write = (bytes: Uint8Array) => Promise<void>;
@@ -88,12 +90,17 @@ export class InputQueue {
   }
 
   private async drain(): Promise<void> {
+    let since = performance.now();
     for (let operation = this.operations[0]; operation; operation = this.operations[0]) {
       try {
         await operation.run(this.write);
         operation.resolve?.();
       } catch (error) {
         operation.reject?.(error);
+      }
+      if (this.operations.length > 1 && performance.now() - since > RUN_MS) {
+        await setImmediate();
+        since = performance.now();
       }
       this.backlog -= operation.size;
       this.operations.shift();

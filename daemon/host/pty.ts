@@ -34,6 +34,8 @@ const SPAWN_HELPER: string = join(dirname(load.resolve("node-pty")), native.dir,
 
 /** A read this large suggests that more is waiting; after a smaller one, asking again is wasted time. */
 const BUSY_READ_BYTES: number = 2 * KIB;
+/** A terminal gives 4 KiB a read, each of which can wait for the kernel. Other sessions wait for all of them. */
+const FILL_MS: number = 0.5;
 /** Far more than the kernel buffers, and a bound if a background job is still writing. */
 const MAX_FINAL_BYTES: number = MIB;
 /** Shared by all terminals: each read is delivered before the next. */
@@ -141,14 +143,15 @@ export class Pty {
   }
 }
 
-/** Reads into `scratch` from `start` until it is full or nothing is waiting, and returns the end. */
+/** Reads into `scratch` from `start` until it is full, nothing is waiting or time is up, and returns the end. */
 function fill(fd: number, start: number): number {
   let end = start;
   const { stackTraceLimit } = Error;
   // Every call ends in EAGAIN, whose stack trace would cost as much as the reads.
   Error.stackTraceLimit = 0;
   try {
-    for (let length = 1; length > 0 && end < scratch.length; end += length) {
+    const deadline = performance.now() + FILL_MS;
+    for (let length = 1; length > 0 && end < scratch.length && performance.now() < deadline; end += length) {
       length = readSync(fd, scratch, end, scratch.length - end, null);
     }
   } catch {

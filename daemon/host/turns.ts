@@ -1,5 +1,5 @@
 /** How long all background work together may keep the host from its terminals and sockets. */
-const SLICE_MS: number = 2;
+const SLICE_MS: number = 0.5;
 
 const queue: Iterator<void, void>[] = [];
 

@@ -19,6 +19,8 @@ export type Host = Client<typeof HostService> & { readonly transport: Transport 
 
 /** A host answers in milliseconds even under a flood; one that is silent this long is suspended or hung. */
 const HANDSHAKE_MS: number = 10_000;
+/** On a busy machine a collection waits for each of its helper threads, and so does every session. */
+const HOST_FLAGS: readonly string[] = ["--single-threaded-gc"];
 const GONE: ConnectError = refusal(
   ErrorReason.HOST_UNAVAILABLE,
   "the process that owns the terminals has gone",
@@ -132,7 +134,7 @@ export class HostLink {
     const { state, hostSocket } = this.home;
     rmSync(hostSocket, { force: true });
     // It gets none of this process's variables, which came from some project.
-    const child = spawn(process.execPath, [this.script, state, hostSocket], {
+    const child = spawn(process.execPath, [...HOST_FLAGS, this.script, state, hostSocket], {
       cwd: "/",
       env: {},
       detached: true,

@@ -12,7 +12,7 @@ const C1_LEAD: number = 0xc2;
 /** A look at this much spares the search for a cut when barriers are close together. */
 const PROBE_BYTES: number = 8192;
 /** Bytes between two yields: under a millisecond's work. */
-const STEP_BYTES: number = 512 * 1024;
+const STEP_BYTES: number = 128 * 1024;
 
 function byteSet(members: Iterable<number>): Uint8Array {
   const set = new Uint8Array(256);

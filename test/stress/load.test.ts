@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { SnapshotFormat } from "../../clients/sdk/index.js";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { Channel } from "../../proto/channel.js";
 import { cpuMs, pssMb, troupePids } from "../bench/processes.js";
+import { startTypist } from "../bench/typist.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 import { TestViewer } from "../support/viewer.js";
 import { FULL, figure, LINUX, percentile, scale } from "./scale.js";
@@ -31,32 +31,6 @@ async function each<T>(count: number, work: (index: number) => Promise<T>) {
   };
   await Promise.all(Array.from({ length: 10 }, worker));
   return results;
-}
-
-/** Types into a session of its own until `work` is done, and returns each echo's time. */
-async function echoesDuring(work: Promise<unknown>) {
-  const sessionId = await t.script("stty raw -echo; echo ready; cat");
-  await t.waitText(sessionId, "ready");
-  const requests = new Channel<any>();
-  const abort = new AbortController();
-  requests.push({ kind: { case: "start", value: { sessionId, format: SnapshotFormat.ANSI } } });
-  const responses = t.client.sessions.attach(requests, { signal: abort.signal })[Symbol.asyncIterator]();
-  await responses.next();
-  let done = false;
-  const ending = work.finally(() => {
-    done = true;
-  });
-  const times = [];
-  do {
-    const began = performance.now();
-    requests.push({ kind: { case: "input", value: { data: Buffer.from("k") } } });
-    while ((await responses.next()).value.kind.case !== "event");
-    times.push(performance.now() - began);
-    await delay(5);
-  } while (!done);
-  abort.abort();
-  await ending;
-  return times;
 }
 
 describe.runIf(LINUX)("under load", () => {
@@ -132,6 +106,8 @@ describe.runIf(LINUX)("under load", () => {
     "%s leaves memory flat, the disk within its limit, and a neighbour's echo quick",
     async (name, script) => {
       const pids = await troupePids(t);
+      const typist = await startTypist(t, 5);
+      onTestFinished(typist.close);
       const sessionId = await t.script(`read; ${script}; printf '\\nfinished\\n'; sleep 987`);
       const viewer = new TestViewer(t.client, { sessionId });
       const [memories, disks] = [[pssMb(pids)], [0]];
@@ -160,7 +136,7 @@ describe.runIf(LINUX)("under load", () => {
             );
         }
       };
-      const echoes = await echoesDuring(Promise.all([work(), watch()]));
+      const echoes = await typist.during(() => Promise.all([work(), watch()]));
       await expect.poll(() => viewer.lines().at(-1)).toBe("finished");
       await viewer.close();
       await expect.poll(() => diskMb(join(t.state, "sessions", sessionId))).toBeLessThanOrEqual(JOURNAL_MB);

@@ -24,7 +24,7 @@ export default async function* (bench: Bench) {
       await startFlood(flooded, workload, `: > ${quote(answer)}`);
       const times: number[] = [];
       try {
-        for (let left = bench.pick(3, 1); left > 0; left--) times.push(...(await echoInPage(typed)));
+        for (let left = bench.pick(8, 1); left > 0; left--) times.push(...(await echoInPage(typed)));
       } finally {
         await flooded.page.keyboard.press("Control+c");
         await until("the flood has ended", () => existsSync(answer));

@@ -4,8 +4,9 @@ import { SnapshotFormat } from "../../../clients/sdk/index.js";
 import { attach } from "../attachment.js";
 import type { Bench } from "../bench.js";
 import { figure } from "../figures.js";
-import { interleave, longest, p99, type Trial, timed } from "../sampling.js";
+import { interleave, longest, p99, type Trial } from "../sampling.js";
 import { echoInPage } from "../typing.js";
+import { startTypist } from "../typist.js";
 import type { View } from "../view.js";
 
 /** Another session's screen and 10,000 coloured lines are read, now and then or over and over, while keys are typed. */
@@ -28,27 +29,16 @@ export default async function* (bench: Bench) {
     assert(bytes > history, "the snapshot came without its history");
   };
 
-  // One snapshot at a time, with keys that follow each other at once, so that one of them meets its worst moment.
-  const neighbour = await troupe.script("stty raw -echo; echo ready; cat");
-  await troupe.waitText(neighbour, "ready");
-  const typist = attach(await bench.tunnel(), neighbour, SnapshotFormat.ANSI);
-  await typist.until((kind) => kind.case === "snapshot");
+  // One snapshot at a time, with a key every millisecond, so that one of them meets its worst moment.
+  const typist = await bench.scope.own(
+    () => startTypist(troupe, 1),
+    ({ close }) => close(),
+  );
   const single = async () => {
     await sleep(100);
-    const times: number[] = [];
-    let taking = true;
-    const taken = snapshot().finally(() => {
-      taking = false;
-    });
-    while (taking) {
-      typist.type("k");
-      times.push((await timed(() => typist.until((kind) => kind.case === "event"))).ms);
-    }
-    await taken;
-    return longest(times);
+    return longest(await typist.during(snapshot));
   };
   const singles = await interleave({ troupe: single }, { warmUp: 1, rounds: bench.pick(30, 3) });
-  typist.close();
   const slowest = "The slowest echo during another session's snapshot, SDK";
   yield figure(slowest, singles, { target: { under: 15 } });
   yield figure(`${slowest}, worst of all snapshots`, singles, { statistic: longest, target: { under: 15 } });
@@ -64,7 +54,7 @@ export default async function* (bench: Bench) {
     });
   }
 
-  const samples = await interleave(trials, { warmUp: 1, rounds: bench.pick(6, 1) });
+  const samples = await interleave(trials, { warmUp: 1, rounds: bench.pick(15, 1) });
   const work = "Echo in a page while another session is snapshotted without a pause";
   yield figure(`${work}, 99th percentile`, samples, { statistic: p99, target: { under: 15 } });
   yield figure(`${work}, longest`, samples, { statistic: longest, target: { under: 15 } });
