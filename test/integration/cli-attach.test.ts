@@ -110,9 +110,10 @@ const size = async (id: string) => t.session(id).then(({ cols, rows }) => `${col
 
 test("shows the screen, types, follows the window's size, and detaches", async () => {
   const id = await t.shell();
-  await t.send(id, "echo earlier\r");
+  await t.send(id, "seq 50; echo earlier\r");
+  await t.waitText(id, "^earlier\\n\\$");
   const terminal = await attach(id);
-  await terminal.shows(/^earlier$.*Ctrl\+] detaches/ms);
+  await terminal.shows(/Ctrl\+] detaches.*^earlier$/ms);
   terminal.keys("stty size", "Enter");
   await terminal.shows(/^12 60$/m);
   terminal.tmux("resize-window", "-x70", "-y15");
@@ -283,7 +284,7 @@ describe("the scrollback", () => {
   test("is paged through while the program runs on, and gets none of those keys", async () => {
     const id = await t.create({ command: ["sh", "-c", "seq 99; cat -v"], cols: 60, rows: 12 });
     const terminal = await attach(id);
-    await terminal.shows(/^99$.*Shift\+PageUp scrolls back/ms);
+    await terminal.shows(/Shift\+PageUp scrolls back.*^99$/ms);
     const steps: [keys: string[], from: number][] = [
       [["S-PPage"], 79],
       [["M-PPage", "Up", "k"], 66],

@@ -44,14 +44,12 @@ export class Display {
     return this.draw(guarded);
   }
 
-  /** Shows a line over the bottom row, until the repaint that it asks for. */
+  /** Shows a line until the repaint that it asks for. On the last row, a shell would redraw its prompt over it. */
   notice(message: string): void {
     if (this.mode === "closed") return;
-    const { cols, rows } = windowSize();
+    const { cols } = windowSize();
     const text = ` troupe: ${plain(message)} `.slice(0, Math.max(1, cols - 1));
-    process.stdout.write(
-      `\x1b7${CSI}?6l${CSI}${rows};${cols - text.length}H${CSI}0;7m\x1b(B\x0f${text}\x1b8`,
-    );
+    process.stdout.write(`\x1b7${CSI}?6l${CSI}1;${cols - text.length}H${CSI}0;7m\x1b(B\x0f${text}\x1b8`);
     clearTimeout(this.noticeTimer);
     this.noticeTimer = setTimeout(() => this.source.repaint(), NOTICE_MS);
   }
