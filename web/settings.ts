@@ -24,7 +24,9 @@ const MIN_FONT_SIZE: number = 8;
 const MAX_FONT_SIZE: number = 32;
 const systemIsLight: MediaQueryList = matchMedia("(prefers-color-scheme: light)");
 
-const stored = (): Settings => ({ ...DEFAULT_SETTINGS, ...load<Settings>(localStorage, KEY) });
+function stored(): Settings {
+  return { ...DEFAULT_SETTINGS, ...load<Settings>(localStorage, KEY) };
+}
 
 /** Shared by all windows of the browser. Its listeners are also told when the system's theme changes. */
 export const settings: Store<Settings> = createStore(stored());

@@ -1,5 +1,6 @@
 import { useSelector } from "@xstate/react";
 import { ScrollText } from "lucide-react";
+import type { LazyExoticComponent } from "react";
 import { lazy, type ReactElement, useEffect, useState } from "react";
 import { Outcome } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { useStore } from "../store.js";
@@ -12,7 +13,7 @@ import { authorOf, factsOf, ResultIcon, resultOf, textOf, toneOf } from "./descr
 import { RecordActions } from "./record-actions.js";
 import "./history.css";
 
-const Panel = lazy(() => import("./panel.js"));
+const Panel: LazyExoticComponent<typeof import("./panel.js").default> = lazy(() => import("./panel.js"));
 
 /** What floats over a pane's terminal: its commands' marks, and the history panel. */
 export function History({ workspace, tab }: PaneProps): ReactElement {

@@ -25,20 +25,21 @@ export function toggleHistory(tab: Tab): void {
   if (open) tab.focus();
 }
 
-const onSession =
-  (run: (tab: Tab, workspace: Workspace) => void): Command["run"] =>
-  (workspace) => {
+function onSession(run: (tab: Tab, workspace: Workspace) => void): Command["run"] {
+  return (workspace) => {
     const { active } = workspace.layout.get();
     if (active?.sessionId) run(active, workspace);
   };
+}
 
 /** On the command that is picked, or else the last. */
-const onCommand = (act: (workspace: Workspace, tab: Tab, record: LedgerRecord) => unknown): Command["run"] =>
-  onSession((tab, workspace) => {
+function onCommand(act: (workspace: Workspace, tab: Tab, record: LedgerRecord) => unknown): Command["run"] {
+  return onSession((tab, workspace) => {
     const record = marksOf(tab)?.subject();
     if (record) act(workspace, tab, record);
     else workspace.say({ text: "This terminal shows no command." });
   });
+}
 
 export const HISTORY_COMMANDS = {
   history: { title: "Show or hide the history", shortcut: { types: "h" }, run: onSession(toggleHistory) },

@@ -163,9 +163,8 @@ export class Workspace {
     verb: string,
     request: (sessions: Client<typeof SessionService>) => Promise<unknown>,
   ): Promise<void> {
-    const { transport } = this.services.connection.state.get();
     try {
-      if (transport) await request(createClient(SessionService, transport));
+      await request(this.services.connection.client(SessionService));
     } catch (error) {
       this.say({ text: `Could not ${verb} the session: ${errorMessage(error)}` });
     }

@@ -1,4 +1,5 @@
 import "../agents/agents.css";
+import type { LazyExoticComponent } from "react";
 import { lazy, type ReactElement, useEffect, useState } from "react";
 import { followAgents } from "../agents/attention.js";
 import { titlePrefix } from "../agents/state.js";
@@ -18,10 +19,18 @@ import { Toast } from "./toast.js";
 import { TopBar } from "./top-bar.js";
 import { Welcome } from "./welcome.js";
 
-const Inspector = lazy(() => import("../inspector/panel.js"));
-const NewSessionDialog = lazy(() => import("../agents/new-session-dialog.js"));
-const ReplayDialog = lazy(() => import("../history/replay-dialog.js"));
-const WorktreeDialogs = lazy(() => import("../worktrees/dialogs.js"));
+const Inspector: LazyExoticComponent<typeof import("../inspector/panel.js").default> = lazy(
+  () => import("../inspector/panel.js"),
+);
+const NewSessionDialog: LazyExoticComponent<typeof import("../agents/new-session-dialog.js").default> = lazy(
+  () => import("../agents/new-session-dialog.js"),
+);
+const ReplayDialog: LazyExoticComponent<typeof import("../history/replay-dialog.js").default> = lazy(
+  () => import("../history/replay-dialog.js"),
+);
+const WorktreeDialogs: LazyExoticComponent<typeof import("../worktrees/dialogs.js").default> = lazy(
+  () => import("../worktrees/dialogs.js"),
+);
 
 export function App({ workspace }: { workspace: Workspace }): ReactElement {
   const { shown, active } = useStore(workspace.layout, (layout) => layout);

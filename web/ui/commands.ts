@@ -29,18 +29,20 @@ export interface Command {
   run(workspace: Workspace): void;
 }
 
-const onTab =
-  (run: (tab: Tab, workspace: Workspace) => void): Command["run"] =>
-  (workspace) => {
+function onTab(run: (tab: Tab, workspace: Workspace) => void): Command["run"] {
+  return (workspace) => {
     const { active } = workspace.layout.get();
     if (active) run(active, workspace);
   };
-const moveBy = (step: number): Command["run"] =>
-  onTab((tab, workspace) => workspace.move(tab, workspace.layout.get().tabs.indexOf(tab) + step));
-const setting = (title: string, change: Partial<Settings>): Command => ({
-  title,
-  run: () => changeSettings(change),
-});
+}
+
+function moveBy(step: number): Command["run"] {
+  return onTab((tab, workspace) => workspace.move(tab, workspace.layout.get().tabs.indexOf(tab) + step));
+}
+
+function setting(title: string, change: Partial<Settings>): Command {
+  return { title, run: () => changeSettings(change) };
+}
 
 /** Everything that the palette offers, in its order. */
 export const COMMANDS = {

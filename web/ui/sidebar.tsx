@@ -1,4 +1,5 @@
 import { Folder, FolderGit2, Plus, Trash2 } from "lucide-react";
+import type { NamedExoticComponent } from "react";
 import { memo, type ReactElement, useState } from "react";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
@@ -92,7 +93,11 @@ interface RowProps {
   readonly current: boolean;
 }
 
-const SessionRow = memo(function SessionRow({ workspace, session, current }: RowProps): ReactElement {
+const SessionRow: NamedExoticComponent<RowProps> = memo(function SessionRow({
+  workspace,
+  session,
+  current,
+}: RowProps): ReactElement {
   const [confirming, setConfirming] = useState(false);
   const tone = toneOf(session);
   const label = labelOf(session);

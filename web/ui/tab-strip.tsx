@@ -1,4 +1,5 @@
 import { X } from "lucide-react";
+import type { NamedExoticComponent } from "react";
 import { type DragEvent, type KeyboardEvent, memo, type ReactElement, useEffect, useRef } from "react";
 import { SessionIcon } from "../agents/session-icon.js";
 import { agentWordsOf } from "../agents/state.js";
@@ -43,7 +44,12 @@ interface HandleProps {
   readonly active: boolean;
 }
 
-const TabHandle = memo(function TabHandle({ workspace, tab, shown, active }: HandleProps): ReactElement {
+const TabHandle: NamedExoticComponent<HandleProps> = memo(function TabHandle({
+  workspace,
+  tab,
+  shown,
+  active,
+}: HandleProps): ReactElement {
   const session = useStore(tab.local, (local) => local.session);
   const label = labelOf(session);
   const status = useStatus(tab);

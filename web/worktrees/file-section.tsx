@@ -1,4 +1,5 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
+import type { NamedExoticComponent } from "react";
 import { memo, type ReactElement, useEffect, useRef, useState } from "react";
 import { errorMessage } from "../../proto/errors.js";
 import {
@@ -41,7 +42,7 @@ export function changeOf({ change }: FileDiff): string {
 }
 
 /** One file's changes. They are drawn once they come near the viewport. */
-export const FileSection = memo(function FileSection({
+export const FileSection: NamedExoticComponent<FileProps> = memo(function FileSection({
   workspace,
   file,
   id,

@@ -1,3 +1,4 @@
+import type { NamedExoticComponent } from "react";
 import { memo, type ReactElement, type ReactNode, useMemo, useState } from "react";
 import { type Line, pairUp, parsePatch } from "./patch.js";
 import { count } from "./wording.js";
@@ -9,13 +10,15 @@ const MAX_LINE_CHARS: number = 2000;
 const INVISIBLE: RegExp = /([\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff])/;
 const SIGNS: Record<Line["kind"], string> = { note: "", context: " ", added: "+", deleted: "−" };
 
-export const PatchTable = memo(function PatchTable({
+interface PatchProps {
+  readonly patch: string;
+  readonly split: boolean;
+}
+
+export const PatchTable: NamedExoticComponent<PatchProps> = memo(function PatchTable({
   patch,
   split,
-}: {
-  patch: string;
-  split: boolean;
-}): ReactElement {
+}: PatchProps): ReactElement {
   const all = useMemo(() => parsePatch(patch), [patch]);
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const lines = all.slice(0, limit);
