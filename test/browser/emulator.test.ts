@@ -6,9 +6,10 @@ import fc from "fast-check";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { captureHistory, captureState } from "../../daemon/terminal/snapshot.js";
+import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { program } from "../support/programs.js";
-import { batches, captures, play, size, steps } from "../support/terminal-streams.js";
+import { batches, play, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));

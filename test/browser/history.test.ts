@@ -1,14 +1,11 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
+import { violationsIn } from "../support/accessibility.js";
 import { openLink, type TroupeWindow } from "../support/browser.js";
 import { useDesk, useStage } from "../support/desk.js";
 import { makeHome } from "../support/marked-shell.js";
 import { program } from "../support/programs.js";
 
 const stage = useStage();
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
-
 const run = (sessionId: string, command: string, reason = "") =>
   stage.troupe.client.commands.runCommand({ sessionId, command, reason });
 
@@ -249,13 +246,7 @@ describe("in a shell", () => {
   test.each(["dark", "light"] as const)("axe-core finds nothing in the %s theme", async (colorScheme) => {
     await desk.page.emulateMedia({ colorScheme });
     await shell("false", "seq 100 | tail -n 3", "true");
-    await desk.page.evaluate(AXE);
-    const audit = async (selector: string) => {
-      const { violations } = await desk.page.evaluate((within) => (window as any).axe.run(within), selector);
-      expect(
-        violations.flatMap(({ id, nodes }: any) => nodes.map(({ html }: any) => `${id}: ${html}`)),
-      ).toEqual([]);
-    };
+    const audit = async (part: string) => expect(await violationsIn(desk.page, part, true)).toEqual([]);
     await desk.page.locator(".mark .dot").nth(1).click();
     await audit(".marks");
     await desk.window.button("Show in history").click();

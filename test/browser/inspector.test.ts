@@ -1,6 +1,6 @@
-import axe from "axe-core";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { violationsIn } from "../support/accessibility.js";
 import { launchBrowser, openSession, type TroupeWindow, type WindowOptions } from "../support/browser.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
@@ -202,13 +202,7 @@ test.each([
   await loseSelection(w);
   await inspect(w);
   await w.button("selection.none").click();
-  await w.page.evaluate(axe.source);
-  const serious = async () => {
-    const { violations }: axe.AxeResults = await w.page.evaluate("axe.run('.inspector')");
-    return violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-  };
+  const serious = () => violationsIn(w.page, ".inspector");
   expect(await serious()).toEqual([]);
   for (const part of [".actor-tree", ".actor-facts", ".chart", ".timeline-steps"]) {
     const box = (await w.page.locator(part).boundingBox())!;

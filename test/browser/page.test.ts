@@ -1,12 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
+import { violationsIn } from "../support/accessibility.js";
 import { CAPTURE_MOUSE, USUAL, useDesk, useStage } from "../support/desk.js";
 
 const stage = useStage();
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const osc52 = (text: string) => `\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`;
 
 describe("at desktop width", () => {
@@ -270,14 +268,7 @@ describe("at desktop width", () => {
     "axe-core finds nothing serious in the %s theme",
     async (colorScheme) => {
       await desk.page.emulateMedia({ colorScheme });
-      await desk.page.evaluate(AXE);
-      const audit = async () => {
-        const { violations } = await desk.page.evaluate(() => (window as any).axe.run());
-        const serious = violations.filter(({ impact }: any) => impact === "serious" || impact === "critical");
-        expect(
-          serious.flatMap(({ id, nodes }: any) => nodes.map(({ html }: any) => `${id}: ${html}`)),
-        ).toEqual([]);
-      };
+      const audit = async () => expect(await violationsIn(desk.page)).toEqual([]);
       await audit();
       await desk.show(await stage.troupe.script("exit 1"));
       await desk.puppet();

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import axe from "axe-core";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { violationsIn } from "../support/accessibility.js";
 import { launchBrowser, openLink, type WindowOptions } from "../support/browser.js";
 import { Repo } from "../support/repositories.js";
 import { startTroupe } from "../support/troupe.js";
@@ -32,16 +32,8 @@ async function start(options?: WindowOptions) {
 const text = (locator: Locator) => expect.poll(() => locator.allInnerTexts().then((all) => all.join("\n")));
 
 async function expectAccessible(page: Page, name: string) {
-  await page.evaluate(axe.source);
-  const { violations } = (await page.evaluate(
-    `axe.run(document.querySelector("dialog") ?? ".sidebar")`,
-  )) as axe.AxeResults;
-  expect
-    .soft(
-      violations.map(({ id, nodes }) => [id, nodes.map(({ html }) => html)]),
-      name,
-    )
-    .toEqual([]);
+  const part = (await page.locator("dialog").count()) > 0 ? "dialog" : ".sidebar";
+  expect.soft(await violationsIn(page, part, true), name).toEqual([]);
 }
 
 test("a worktree is made, worked in, reviewed, merged and removed", async () => {

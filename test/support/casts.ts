@@ -18,3 +18,11 @@ export function readCast(name: string) {
     firstInputMs: entries.find(([, kind]) => kind === "i")![0] * 1000,
   };
 }
+
+/** Each recording with its output in one piece. */
+export function captures() {
+  return CASTS.map((name) => {
+    const { size, output } = readCast(name);
+    return { name, ...size, bytes: Buffer.concat(output.map(({ bytes }) => bytes)) };
+  });
+}

@@ -1,6 +1,5 @@
 // Generated and recorded terminal output, for property tests.
 
-import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import type { AnyEmulator } from "../../daemon/terminal/emulator.js";
 import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
@@ -107,18 +106,4 @@ export function play(emulator: AnyEmulator, all: Step[], offset?: number): void 
     else if ("mark" in batch) emulator.mark(batch.mark, offset ?? 7);
     else emulator.resize(batch.cols, batch.rows);
   }
-}
-
-const CAPTURES = new URL("../fixtures/captures/", import.meta.url);
-
-/** The recordings of agents, with their output in one piece. */
-export function captures() {
-  return readdirSync(CAPTURES)
-    .filter((name) => name.endsWith(".cast"))
-    .map((name) => {
-      const lines = readFileSync(new URL(name, CAPTURES), "utf8").trim().split("\n");
-      const [header, ...events] = lines.map((line) => JSON.parse(line));
-      const bytes = Buffer.from(events.flatMap(([, kind, data]) => (kind === "o" ? data : [])).join(""));
-      return { name, cols: header.width as number, rows: header.height as number, bytes };
-    });
 }

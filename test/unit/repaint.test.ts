@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { repaint } from "../../daemon/terminal/repaint.js";
+import { captures } from "../support/casts.js";
 import { dumpScreen } from "../support/dump-terminal.js";
-import { captures, play, RUNS, size, steps } from "../support/terminal-streams.js";
+import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
 test("takes a terminal in any state to the same screen, with no query and no new scrollback", () => {

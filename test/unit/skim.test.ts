@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
+import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
-import { captures, output, RUNS, sgr, size, text } from "../support/terminal-streams.js";
+import { output, RUNS, sgr, size, text } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
 /** Feeds one emulator by skimming and one by parsing, and returns the share of the bytes that was never parsed. */

@@ -9,8 +9,9 @@ import {
   HistoryPartSchema,
   StateSchema,
 } from "../../proto/gen/troupe/screen/v1/screen_pb.js";
+import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
-import { captures, play, RUNS, size, steps } from "../support/terminal-streams.js";
+import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
 const copy = (from, to) => restore(to, captureState(from), [...captureHistory(from)]);

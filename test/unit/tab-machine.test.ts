@@ -88,7 +88,8 @@ test("a walk from a new tab reaches every state of both machines", () => {
     return snapshot;
   };
   for (let path = paths.shift(); path && reached.size < wanted.length; path = paths.shift()) {
-    for (const event of nextEvents(walk(path).context, path.length + 1)) {
+    const here = walk(path);
+    for (const event of nextEvents(here.context, path.length + 1).filter((next) => here.can(next))) {
       const known = reached.size;
       const snapshot = walk([...path, event]);
       const children = Object.values(snapshot.children).map((child) => child!.getSnapshot());
