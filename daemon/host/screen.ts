@@ -63,7 +63,9 @@ export class Screen {
   private working: boolean = false;
   private congested: boolean = false;
   private timer: NodeJS.Timeout | undefined;
-  private readonly folding: FoldSchedule = new FoldSchedule(() => takeTurns(this.fold()));
+  private readonly folding: FoldSchedule = new FoldSchedule(() =>
+    takeTurns(this.fold(), this.listener.failed),
+  );
   private closed: boolean = false;
 
   constructor(
@@ -145,7 +147,10 @@ export class Screen {
         }, BATCH_QUIET_MS / 2);
       } else {
         this.working = true;
-        takeTurns(this.work());
+        takeTurns(this.work(), (error) => {
+          this.listener.failed(error);
+          this.advance();
+        });
       }
     }
     if (this.congested !== this.waitingBytes > MAX_BACKLOG_BYTES) {

@@ -18,6 +18,22 @@ test("an actor that throws fails that one request, and its session goes on", () 
   expect([session.state, endProcesses.mock.calls.length]).toEqual([SessionState.STOPPING, 2]);
 });
 
+test("a fault in what follows one screen stops no screen", async () => {
+  const failed = vi.fn();
+  const parsed = vi.fn().mockImplementationOnce(() => {
+    throw new Error("a fault");
+  });
+  const size = create(SizeSchema, { cols: 20, rows: 1 });
+  const screens = [1, 2].map(() => new Screen(size, undefined, { parsed, congested() {}, failed }));
+  for (const [offset, text] of ["one", "two"].entries()) {
+    for (const screen of screens)
+      screen.push(entryAt(3 * offset, 1, { case: "output", value: Buffer.from(text) }));
+    await Promise.all(screens.map((screen) => screen.read(() => {})));
+  }
+  for (const screen of screens) expect(await screen.read(viewportLines)).toEqual(["onetwo"]);
+  expect(failed).toHaveBeenCalledOnce();
+});
+
 test("an emulator that throws loses that one piece of output, and no other screen notices", async () => {
   const failed = vi.fn();
   const [faulty, sound] = [1, 2].map(
