@@ -63,6 +63,7 @@ const CODES: Record<ErrorReason, Code> = {
   [ErrorReason.AGENT_SILENT]: Code.FailedPrecondition,
   [ErrorReason.AGENT_BUSY]: Code.DeadlineExceeded,
   [ErrorReason.PROMPT_NOT_TAKEN]: Code.Aborted,
+  [ErrorReason.PROCESS_SURVIVED]: Code.FailedPrecondition,
 };
 
 /** The files that a refusal is about, and the worktree that holds them. */

@@ -1,3 +1,5 @@
+import { errorReason } from "../../proto/errors.js";
+import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { RetryOptions } from "../sdk/retry.js";
 import { note } from "./print.js";
 
@@ -7,5 +9,10 @@ import { note } from "./print.js";
  */
 export const PATIENTLY: RetryOptions = {
   patienceMs: Infinity,
-  onOutage: () => note("lost the daemon; waiting for it to return"),
+  onOutage: (error) =>
+    note(
+      errorReason(error) === ErrorReason.HOST_UNAVAILABLE
+        ? `waiting, since ${error.rawMessage}`
+        : "lost the daemon; waiting for it to return",
+    ),
 };

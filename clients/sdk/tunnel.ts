@@ -36,10 +36,10 @@ function createTunnelProtocol(target: Target): Protocol {
     });
     const early: Parameters<SendBytes>[0][] = [];
     let socket: Socket | undefined;
-    let busy = false;
-    const holdProcess = (hold: boolean): void => {
-      busy = hold;
-      if (hold) socket?.ref();
+    let openCalls = 0;
+    const holdProcess = (calls: number): void => {
+      openCalls = calls;
+      if (calls > 0) socket?.ref();
       else socket?.unref();
     };
     const fail = (error: ConnectError): void => {
@@ -51,7 +51,7 @@ function createTunnelProtocol(target: Target): Protocol {
     link.on("close", () => fail(BROKEN));
     link.on("upgrade", (response) => {
       socket = response.socket;
-      holdProcess(busy);
+      holdProcess(openCalls);
     });
     link.on("open", () => {
       for (const bytes of early.splice(0)) link.send(bytes);

@@ -16,7 +16,8 @@ export async function* readOutput(
     throw refusal(ErrorReason.INVALID_REQUEST, "end_offset lies before start_offset");
   const { session } = sessions.find(sessionId);
   const tape = new Tape(await sessions.link.host(), session.id, signal);
-  yield* transcribe(within(tape, startOffset, endOffset || undefined), { raw, size: session });
+  const size = (!raw && (await tape.size(startOffset))) || session;
+  yield* transcribe(within(tape, startOffset, endOffset || undefined), { raw, size });
 }
 
 /** A gap that reaches past the end counts only as far as that. */

@@ -30,7 +30,8 @@ export async function* transcribe(
   events: AsyncIterable<Event>,
   { raw, size, live, cuts }: TranscriptOptions,
 ): AsyncGenerator<Part> {
-  let text = raw ? undefined : new ReadableText(size.cols, size.rows);
+  let { cols, rows } = size;
+  let text = raw ? undefined : new ReadableText(cols, rows);
   /** The output before `text` began, which for raw output is all of it. */
   let before = 0;
   let busyMs = 0;
@@ -50,13 +51,16 @@ export async function* transcribe(
     const { done, value: event } = await next;
     if (done) break;
     const { kind } = event;
-    if (kind.case === "resize") text?.resize(kind.value.cols, kind.value.rows);
+    if (kind.case === "resize") {
+      ({ cols, rows } = kind.value);
+      text?.resize(cols, rows);
+    }
     if (kind.case === "gap") {
       // What follows may start inside a sequence, and cannot redraw what came before.
       if (text) {
         yield* some(text.lines.finish());
         before += text.lines.size ?? 0;
-        text = new ReadableText(size.cols, size.rows);
+        text = new ReadableText(cols, rows);
         [hold, released] = [undefined, 0];
       }
       yield Number(event.nextOffset - event.offset);

@@ -1,4 +1,6 @@
+import { Code, ConnectError } from "@connectrpc/connect";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import type { Host } from "../sessions/host-link.js";
 
 export interface StoredScreen {
@@ -35,6 +37,15 @@ export class Tape {
     } finally {
       left.abort();
     }
+  }
+
+  /** The terminal's size at an offset. A host from before an upgrade may not tell. */
+  async size(offset: bigint): Promise<Size | undefined> {
+    const { sessionId, signal } = this;
+    return this.host.readSize({ sessionId, offset }, { signal }).catch((error: unknown) => {
+      if (ConnectError.from(error).code !== Code.Unimplemented) throw error;
+      return undefined;
+    });
   }
 
   /** The latest checkpoint that lies after one offset and not after another. */

@@ -9,6 +9,7 @@ import type { Handlers } from "../../proto/tunnel/callee.js";
 import type { Entry } from "./journal/record.js";
 import type { Recording } from "./recording.js";
 import type { HostSessions } from "./sessions.js";
+import { keptSizeSince, sizeAt } from "./size-at.js";
 
 type CommandHandlers = Pick<Handlers<typeof HostService>, "runCommand" | "waitCommand" | "interruptCommand">;
 
@@ -37,6 +38,10 @@ export function commandHandlers(sessions: HostSessions): CommandHandlers {
       }
       yield { event: eventOf(entry) };
       if (!first && kind.case === "mark") return;
+      if (first && !keptSizeSince(recording, offset)) {
+        const value = await sizeAt(recording, offset);
+        yield { event: eventOf({ ...entry, offset, kind: { case: "resize", value } }) };
+      }
     }
   }
 

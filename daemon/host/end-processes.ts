@@ -9,21 +9,29 @@ const MAX_POLL_MS: number = 50;
 const GIVE_UP_MS: number = 2000;
 
 /**
- * Ends every process that a session started, and resolves once they are gone.
+ * Ends every process that a session started, and resolves with the ids of those that it could not.
  * Those that remain at `deadline()`, on the `performance.now()` clock, are killed.
  */
-export async function endProcesses(sessionId: string, leader: number, deadline: () => number): Promise<void> {
+export async function endProcesses(
+  sessionId: string,
+  leader: number,
+  deadline: () => number,
+): Promise<number[]> {
   const known = new Set<string>();
   let members = select(await listProcesses(), sessionId, leader, known);
   // Once only: what they start from now on is part of their clean-up.
   for (const member of members) askToEnd(member);
+  let killedAt: number | undefined;
   for (let pause = 1; members.length > 0; pause = Math.min(pause * 2, MAX_POLL_MS)) {
     await delay(pause);
     members = select(await listProcesses(), sessionId, leader, known);
-    const late = performance.now() - deadline();
-    if (late >= 0) for (const member of members) signal(member, "SIGKILL");
-    if (late >= GIVE_UP_MS) return;
+    const now = performance.now();
+    if (now < deadline()) continue;
+    for (const member of members) signal(member, "SIGKILL");
+    killedAt ??= now;
+    if (now - killedAt >= GIVE_UP_MS) break;
   }
+  return members.map(({ pid }) => pid);
 }
 
 /**

@@ -21,6 +21,8 @@ import { Screen } from "./screen.js";
 import { SizeOwner } from "./size-owner.js";
 
 const RETRY_MS: number = 2000;
+/** A program that is no longer listed is reported as exited at once, unless it was only hidden from this user. */
+const EXIT_MS: number = 2000;
 
 /** A program in a terminal, from its start until its end is recorded. */
 export class LiveSession {
@@ -40,7 +42,9 @@ export class LiveSession {
   private readonly marks: MarkScanner | undefined;
   /** Set until the program's own process exits. */
   private pty: Pty | undefined;
-  private stopping: Promise<void> | undefined;
+  private stopped: boolean = false;
+  /** An attempt to end its processes that is under way. */
+  private stopping: Promise<number[]> | undefined;
   private killAt: number = Number.POSITIVE_INFINITY;
   private readonly abandoned: AbortController = new AbortController();
   /** The last size that was asked for while the screen was busy with earlier ones. */
@@ -119,19 +123,40 @@ export class LiveSession {
     return this.stored;
   }
 
-  /** Ends all its processes. A second call can only shorten the grace. */
-  stop(graceMs: number): Promise<void> {
+  /**
+   * Ends all its processes, and resolves with the ids of those that survive. Unless its own program
+   * is among them, it has ended by then. A second call can only shorten the grace.
+   */
+  async stop(graceMs: number): Promise<number[]> {
     this.killAt = Math.min(this.killAt, performance.now() + graceMs);
-    if (this.pty && !this.stopping) {
+    if (this.pty && !this.stopped) {
+      this.stopped = true;
       this.keyboard.close(refusal(ErrorReason.SESSION_ENDED, `session ${this.id} was stopped`));
       this.recording.append({ case: "state", value: SessionState.STOPPING });
-      const { pid } = this.pty;
-      this.stopping = endProcesses(this.id, pid, () => this.killAt).catch((error: unknown) => {
-        this.report("its processes could not be listed", error);
-        this.pty?.kill();
+    }
+    if (this.pty) {
+      this.stopping ??= this.endAll(this.pty).finally(() => {
+        this.stopping = undefined;
       });
     }
-    return this.ended;
+    const survivors = (await this.stopping) ?? [];
+    if (this.pty && !survivors.includes(this.pty.pid)) {
+      await Promise.race([this.ended, setTimeout(EXIT_MS, undefined, { ref: false })]);
+      if (this.pty) survivors.unshift(this.pty.pid);
+    }
+    if (!this.pty) await this.ended;
+    return survivors;
+  }
+
+  private async endAll(pty: Pty): Promise<number[]> {
+    const end = (): Promise<number[]> =>
+      endProcesses(this.id, pty.pid, () => this.killAt).catch((error: unknown) => {
+        this.report("its processes could not be listed", error);
+        pty.kill();
+        return [];
+      });
+    const survivors = await end();
+    return this.pty?.hangUp() && survivors.length > 0 ? end() : survivors;
   }
 
   private async run(launch: Launch, size: Size, cause: Cause | undefined): Promise<void> {
@@ -160,7 +185,7 @@ export class LiveSession {
     recording.append({ case: "state", value: SessionState.EXITED });
     recording.append({
       case: "exit",
-      value: create(ExitSchema, { status, stopped: this.stopping !== undefined }),
+      value: create(ExitSchema, { status, stopped: this.stopped }),
     });
   }
 
@@ -199,7 +224,7 @@ export class LiveSession {
     this.agent?.start(cause);
     if (!text) return;
     this.prompter?.submit({ text, cause, first: true }).catch((error: unknown) => {
-      if (this.pty && !this.stopping) this.report("the first prompt was not submitted", error);
+      if (this.pty && !this.stopped) this.report("the first prompt was not submitted", error);
     });
   }
 

@@ -10,6 +10,7 @@ import { runTunnel } from "../../proto/tunnel/socket.js";
 import { compileEarly } from "../compile-early.js";
 import { explain } from "../explain.js";
 import { type LogFile, openLog } from "../log.js";
+import { withdrawReplays } from "./replay-guard.js";
 import { hostHandlers } from "./service.js";
 import { HostSessions } from "./sessions.js";
 
@@ -59,6 +60,7 @@ setTimeout(quitIfUnneeded, FIRST_CONTACT_MS);
 // Exiting would end every session, which is worse than any fault in one of them.
 process.on("uncaughtException", (err) => log.error({ err }, "uncaught exception"));
 process.on("SIGHUP", () => {});
+process.on("exit", withdrawReplays);
 
 server.listen(socket, () => {
   log.info("host started");

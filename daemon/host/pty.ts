@@ -107,7 +107,21 @@ export class Pty {
 
   /** Kills the program's own process group. */
   kill(): void {
-    if (this.master !== undefined) process.kill(-this.pid, "SIGKILL");
+    try {
+      if (this.master !== undefined) process.kill(-this.pid, "SIGKILL");
+    } catch {
+      // It has gone, or is another user's.
+    }
+  }
+
+  /**
+   * Reads the terminal dry and closes it, at which the kernel sends SIGHUP, even to another
+   * user's program. Returns whether it was open.
+   */
+  hangUp(): boolean {
+    const open = this.master !== undefined;
+    this.reader.destroy();
+    return open;
   }
 
   pause(): void {

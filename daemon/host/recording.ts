@@ -78,7 +78,8 @@ export class Recording {
   /** Brings the screen and the status up to date with a journal entry. */
   apply(entry: Entry): void {
     const { kind, time } = entry;
-    if (kind.case === "resize") this.update({ cols: kind.value.cols, rows: kind.value.rows });
+    if (kind.case === "resize")
+      this.update({ cols: kind.value.cols, rows: kind.value.rows, sizeSince: BigInt(entry.next) });
     else if (kind.case === "agent") this.update({ agent: kind.value.status });
     else if (kind.case === "exit")
       this.update({

@@ -16,11 +16,17 @@ const REPLAY_BYTES: number = 4 * MIB;
 /**
  * Rebuilds a session that is not live from its latest checkpoint and the events
  * after it. One whose journal has no end was lost with its host. Writes nothing.
+ * Without `withScreen`, no stored screen, size or output reaches the emulator.
  */
-export async function reopen(sessionId: string, folder: string, log: Log): Promise<Recording> {
+export async function reopen(
+  sessionId: string,
+  folder: string,
+  log: Log,
+  withScreen: boolean = true,
+): Promise<Recording> {
   const journal = await Journal.open(folder);
   const activity = await Activity.open(folder);
-  const checkpoint = await readCheckpoint(folder);
+  const checkpoint = withScreen ? await readCheckpoint(folder) : undefined;
   const screen = new Screen(create(SizeSchema, { cols: DEFAULT_COLS, rows: DEFAULT_ROWS }), undefined, {
     parsed: () => recording.noteParsed(),
     congested: () => {},
@@ -42,13 +48,17 @@ export async function reopen(sessionId: string, folder: string, log: Log): Promi
   let lastTime = Date.now();
   let complete = false;
   for await (const entry of recording.follow(screen.offset, journal.end)) {
-    recording.apply(entry);
+    const { kind } = entry;
+    if (withScreen || (kind.case !== "output" && kind.case !== "resize")) recording.apply(entry);
+    else if (kind.case === "resize") recording.update({ cols: kind.value.cols, rows: kind.value.rows });
     lastTime = entry.time || lastTime;
-    complete =
-      entry.kind.case === "exit" || (entry.kind.case === "state" && entry.kind.value === SessionState.FAILED);
+    complete = kind.case === "exit" || (kind.case === "state" && kind.value === SessionState.FAILED);
     if (entry.next - screen.offset > REPLAY_BYTES) await screen.read(() => {});
   }
-  await screen.read(() => recording.noteParsed());
+  // The scrollback too, so that none of the replay is left for later.
+  await screen.run(function* () {
+    yield recording.noteParsed();
+  });
   if (!recording.ended) recording.update({ failure: "the process that owned its terminal died" });
   recording.update({ storedBytes: BigInt(journal.bytes) });
   if (!complete) {

@@ -20,6 +20,7 @@ import type { LiveSession } from "./live-session.js";
 import { prompt } from "./prompt-call.js";
 import { screenText } from "./read-screen.js";
 import type { HostSessions } from "./sessions.js";
+import { sizeAt } from "./size-at.js";
 import { Viewer } from "./viewer.js";
 
 /** Between two batches of statuses, so that a storm of titles is a trickle for the daemon. */
@@ -56,8 +57,8 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
 
     stop: async ({ sessionId, grace }, { signal }) => {
       const recording = await sessions.open(sessionId, signal);
-      await sessions.live(sessionId)?.stop(grace ? durationMs(grace) : DEFAULT_GRACE_MS);
-      return recording.status;
+      const survivors = await sessions.live(sessionId)?.stop(grace ? durationMs(grace) : DEFAULT_GRACE_MS);
+      return { ...recording.status, survivors: survivors ?? [] };
     },
 
     resize: async ({ sessionId, cols, rows }) => {
@@ -90,10 +91,10 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
     },
 
     readScreen: async (request, { signal }) =>
-      screenText((await sessions.open(request.sessionId, signal)).screen, request),
+      screenText((await sessions.openScreen(request.sessionId, signal)).screen, request),
 
     peekScreen: async ({ sessionId }, { signal }) => {
-      const { screen } = await sessions.open(sessionId, signal);
+      const { screen } = await sessions.openScreen(sessionId, signal);
       return screen.read(
         (emulator, offset) => ({ offset: BigInt(offset), data: captureState(emulator) }),
         true,
@@ -101,7 +102,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
     },
 
     watchScreen: async function* (request, { signal }) {
-      const recording = await sessions.open(request.sessionId, signal);
+      const recording = await sessions.openScreen(request.sessionId, signal);
       for (;;) {
         const { ended, screen } = recording;
         const text = await screenText(screen, request, true);
@@ -133,7 +134,7 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
           throw refusal(ErrorReason.INVALID_REQUEST, "the first message of Attach is a start");
         }
         const start = first.value.request.kind.value;
-        const recording = await sessions.open(start.sessionId, signal);
+        const recording = await sessions.openScreen(start.sessionId, signal);
         signal.throwIfAborted();
         const viewer = new Viewer(
           start,
@@ -153,12 +154,15 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
     },
 
     readCheckpoint: async function* ({ sessionId, after, atMost }, { signal }) {
-      const { journal } = await sessions.open(sessionId, signal);
+      const { journal } = await sessions.openScreen(sessionId, signal);
       const checkpoint = await readCheckpoint(journal.folder, (offset) => offset > after && offset <= atMost);
       if (!checkpoint) return;
       yield { offset: checkpoint.offset, state: checkpoint.state };
       for (const part of checkpoint.history) yield { history: [part] };
     },
+
+    readSize: async ({ sessionId, offset }, { signal }) =>
+      sizeAt(await sessions.open(sessionId, signal), Number(offset)),
 
     listActivity: () => {
       const statuses = sessions.allLive().map(({ recording }) => recording.status);
@@ -169,7 +173,10 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
 
     quit: async () => {
       await Promise.all(
-        sessions.allLive().map((live) => live.stop(DEFAULT_GRACE_MS).then(() => live.lastTry())),
+        sessions.allLive().map(async (live) => {
+          await live.stop(DEFAULT_GRACE_MS);
+          if (live.recording.ended) await live.lastTry();
+        }),
       );
       setImmediate(quit);
       return {};

@@ -7,14 +7,14 @@ import { Changes } from "../changes.js";
 import type { Log } from "../log.js";
 import { LiveSession } from "./live-session.js";
 import type { Recording } from "./recording.js";
-import { reopen } from "./reopen.js";
+import { type Opened, reopenGuarded } from "./replay-guard.js";
 
 /** An ended session's screen, up to 18 MB, stays in memory this long after its last reader. */
 const LINGER_MS: number = 10_000;
 const MAX_LINGERING: number = 4;
 
 interface Slot {
-  readonly recording: Promise<Recording>;
+  readonly opened: Promise<Opened>;
   /** Set until the session's files are complete. */
   live?: LiveSession;
   readers: number;
@@ -54,7 +54,7 @@ export class HostSessions {
       () => status && this.statuses.notify(status),
     );
     status = live.recording.status;
-    const slot: Slot = { recording: Promise.resolve(live.recording), live, readers: 1 };
+    const slot: Slot = { opened: Promise.resolve({ recording: live.recording }), live, readers: 1 };
     this.slots.set(id, slot);
     this.statuses.notify(status);
     void live.stored.then(() => {
@@ -67,15 +67,15 @@ export class HostSessions {
   }
 
   /** A session's recording, from disk if need be. It stays open until `signal` is aborted. */
-  open(id: string, signal: AbortSignal): Promise<Recording> {
-    signal.throwIfAborted();
-    const slot = this.slots.get(id) ?? { recording: reopen(id, this.folderOf(id), this.log), readers: 0 };
-    this.slots.set(id, slot);
-    slot.readers++;
-    clearTimeout(slot.timer);
-    this.lingering.delete(id);
-    signal.addEventListener("abort", () => this.release(id, slot), { once: true });
-    return slot.recording;
+  async open(id: string, signal: AbortSignal): Promise<Recording> {
+    return (await this.hold(id, signal)).recording;
+  }
+
+  /** The same, for a reader of its screen. */
+  async openScreen(id: string, signal: AbortSignal): Promise<Recording> {
+    const { recording, noScreen } = await this.hold(id, signal);
+    if (noScreen) throw noScreen;
+    return recording;
   }
 
   /** Deletes an ended session's files. Its readers get a gap for what they have not read. */
@@ -85,6 +85,17 @@ export class HostSessions {
     await live?.lastTry();
     await rm(this.folderOf(id), { recursive: true, force: true });
     if (this.lingering.has(id)) this.close(id);
+  }
+
+  private hold(id: string, signal: AbortSignal): Promise<Opened> {
+    signal.throwIfAborted();
+    const slot = this.slots.get(id) ?? { opened: reopenGuarded(id, this.folderOf(id), this.log), readers: 0 };
+    this.slots.set(id, slot);
+    slot.readers++;
+    clearTimeout(slot.timer);
+    this.lingering.delete(id);
+    signal.addEventListener("abort", () => this.release(id, slot), { once: true });
+    return slot.opened;
   }
 
   private release(id: string, slot: Slot): void {
@@ -99,7 +110,7 @@ export class HostSessions {
     clearTimeout(slot?.timer);
     this.slots.delete(id);
     this.lingering.delete(id);
-    slot?.recording.then(({ screen }) => screen.close()).catch(() => {});
+    slot?.opened.then(({ recording }) => recording.screen.close()).catch(() => {});
   }
 
   private folderOf(id: string): string {

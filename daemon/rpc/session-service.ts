@@ -91,7 +91,7 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
     stopSession: async ({ sessionId, grace }) => {
       checkDuration("grace", grace, MAX_GRACE_MS);
       const record = sessions.find(sessionId);
-      await sessions.stop(record, grace && durationMs(grace));
+      await sessions.stop(record, grace && durationMs(grace), true);
       return { session: record.session };
     },
 

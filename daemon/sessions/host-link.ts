@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
-import { connect } from "node:net";
+import { connect, type Socket } from "node:net";
 import { type Client, type ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { WebSocket } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
@@ -13,12 +13,18 @@ import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
+import { SILENCE_MS, Watchdog } from "./watchdog.js";
 
 /** The transport gives a call's stream as it is, which a client wraps in generators. */
 export type Host = Client<typeof HostService> & { readonly transport: Transport };
 
-/** A host answers in milliseconds even under a flood; one that is silent this long is suspended or hung. */
-const HANDSHAKE_MS: number = 10_000;
+interface Link {
+  readonly socket: WebSocket;
+  readonly wire: Socket;
+}
+
+/** Watch is always open, and nobody waits for it. */
+const STANDING_CALLS: number = 1;
 /** On a busy machine a collection waits for each of its helper threads, and so does every session. */
 const HOST_FLAGS: readonly string[] = ["--single-threaded-gc"];
 const GONE: ConnectError = refusal(
@@ -34,8 +40,13 @@ export class HostLink {
   readonly broken: Changes = new Changes();
   /** The fingerprint of the host that this daemon would start. */
   readonly build: string;
+  /** The process id of the host that was last connected, once it has said. */
+  pid: number = 0;
+  /** Set while the host does not answer. Its sessions are as they were. */
+  silence: ConnectError | undefined;
   private connection: Promise<Host> | undefined;
-  private socket: WebSocket | undefined;
+  private link: Link | undefined;
+  private dialling: WebSocket | undefined;
   private child: number | undefined;
   private closed: boolean = false;
 
@@ -51,8 +62,7 @@ export class HostLink {
   host(): Promise<Host> {
     if (this.closed)
       return Promise.reject(refusal(ErrorReason.HOST_UNAVAILABLE, "the daemon is shutting down"));
-    this.connection ??= this.guarded(this.connect());
-    return this.connection;
+    return this.connection ?? this.offer(this.connect());
   }
 
   /** Whether this daemon started the host with that process id. */
@@ -64,17 +74,17 @@ export class HostLink {
   async quit(): Promise<void> {
     const host = await this.host();
     this.closed = true;
-    const gone = once(this.socket as WebSocket, "close");
+    const gone = once((this.link as Link).socket, "close");
     // The host may exit before its answer is read.
     await Promise.all([host.quit({}).catch(() => {}), gone]);
   }
 
   /** Ends the host and starts another, for which callers wait. Only for a host with no live session. */
   replace(): void {
-    const [old, socket] = [this.connection, this.socket as WebSocket];
-    const gone = once(socket, "close");
-    this.socket = undefined;
-    this.connection = this.guarded(
+    const [old, link] = [this.connection, this.link as Link];
+    const gone = once(link.socket, "close");
+    this.link = undefined;
+    void this.offer(
       Promise.all([old?.then((host) => host.quit({}).catch(() => {})), gone]).then(() => this.connect()),
     );
   }
@@ -82,33 +92,72 @@ export class HostLink {
   /** Leaves the host to its sessions. Idempotent. */
   async close(): Promise<void> {
     this.closed = true;
+    this.dialling?.terminate();
     await this.connection?.catch(() => {});
-    this.socket?.terminate();
+    this.link?.socket.terminate();
   }
 
-  /** After a failure, the next caller tries again. */
-  private guarded(connecting: Promise<Host>): Promise<Host> {
-    return connecting.catch((err: unknown) => {
-      this.connection = undefined;
-      this.log.error({ err }, "the host is out of reach");
-      throw refusal(
-        ErrorReason.HOST_UNAVAILABLE,
-        `the process that owns the terminals is out of reach: ${errorMessage(err)}`,
+  /** Callers wait for `connecting` only so long, though it goes on. After a failure, the next caller tries again. */
+  private offer(connecting: Promise<Host>): Promise<Host> {
+    this.connection = new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(this.noteSilence()), this.silence ? 0 : SILENCE_MS);
+      const settle = (connection: Promise<Host> | undefined): void => {
+        clearTimeout(timer);
+        this.connection = connection;
+        this.silence = undefined;
+      };
+      connecting.then(
+        (host) => {
+          settle(connecting);
+          resolve(host);
+        },
+        (err: unknown) => {
+          settle(undefined);
+          if (!this.closed) this.log.error({ err }, "the host is out of reach");
+          const message = `the process that owns the terminals is out of reach: ${errorMessage(err)}`;
+          reject(refusal(ErrorReason.HOST_UNAVAILABLE, message));
+        },
       );
     });
+    this.connection.catch(() => {});
+    return this.connection;
+  }
+
+  private noteSilence(): ConnectError {
+    if (this.silence) return this.silence;
+    this.log.error({ hostPid: this.pid }, "the host does not answer");
+    const advice = `If it was suspended, resume it: kill -CONT ${this.pid || "with the pid of troupe-host"}`;
+    this.silence = refusal(
+      ErrorReason.HOST_UNAVAILABLE,
+      `the process that owns the terminals does not answer. ${advice}`,
+    );
+    return this.silence;
   }
 
   private async connect(): Promise<Host> {
-    const socket = await this.dial().catch(async (error: NodeJS.ErrnoException) => {
+    const link = await this.dial().catch(async (error: NodeJS.ErrnoException) => {
       if (!["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"].includes(error.code ?? "")) throw error;
       await this.startHost();
       return this.dial();
     });
-    this.socket = socket;
-    const transport = runTunnel(socket, createTunnelCaller, GONE);
+    this.link = link;
+    const { socket, wire } = link;
+    const watchdog = new Watchdog({
+      heard: () => wire.bytesRead,
+      ping: () => socket.ping(),
+      silent: () => {
+        transport.close(this.noteSilence());
+        socket.terminate();
+      },
+    });
+    const transport = runTunnel(
+      socket,
+      (send) => createTunnelCaller(send, (open) => watchdog.expect(open > STANDING_CALLS)),
+      GONE,
+    );
     const host = { ...createClient(HostService, transport), transport };
     socket.on("close", () => {
-      if (this.socket !== socket) return;
+      if (this.link !== link) return;
       this.connection = undefined;
       if (!this.closed) this.broken.notify();
     });
@@ -116,17 +165,25 @@ export class HostLink {
     return host;
   }
 
-  private async dial(): Promise<WebSocket> {
+  /**
+   * Waits for a suspended host to resume, however long. Repeated attempts would fill its socket's
+   * backlog, which macOS reports as if nobody listened, and a second host would take its place.
+   */
+  private async dial(): Promise<Link> {
+    if (this.closed) throw new Error("the daemon is shutting down");
+    const wire = connect(this.home.hostSocket);
     const socket = new WebSocket("ws://host", {
-      createConnection: () => connect(this.home.hostSocket),
-      handshakeTimeout: HANDSHAKE_MS,
+      createConnection: () => wire,
       perMessageDeflate: false,
       maxPayload: 0,
       // No proxy lies on a private socket, so there is nothing to mask against.
       generateMask: (mask) => void mask.fill(0),
     });
-    await once(socket, "open");
-    return socket;
+    this.dialling = socket;
+    await once(socket, "open").finally(() => {
+      this.dialling = undefined;
+    });
+    return { socket, wire };
   }
 
   /** Only the daemon that holds the state folder's lock gets here, so two never race. */

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { durationFromMs, timestampNow } from "@bufbuild/protobuf/wkt";
 import type { InspectionEvent } from "xstate";
-import { errorMessage, errorReason } from "../../proto/errors.js";
+import { errorMessage, errorReason, refusal } from "../../proto/errors.js";
 import { type Status, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
@@ -18,6 +18,13 @@ import { type RecordEffects, SessionRecord } from "./session-record.js";
 const RECONNECT_MS: number = 500;
 /** Lets the last session's viewers see its end first. */
 const REPLACE_AFTER_MS: number = 250;
+/** An error's message may have to fit in a header. */
+const MAX_NAMED: number = 10;
+
+interface Stop {
+  readonly graceMs: number;
+  readonly survivors: Promise<number[]>;
+}
 
 /** Every session that has not been removed, kept in step with the store and with the host. */
 export class Sessions {
@@ -31,6 +38,8 @@ export class Sessions {
   /** Awaited before an ended session's files are deleted. */
   beforeRemoval: ((record: SessionRecord) => Promise<void>) | undefined;
   private readonly records: Map<string, SessionRecord> = new Map();
+  /** Each session's latest Stop. */
+  private readonly stops: WeakMap<SessionRecord, Stop> = new WeakMap();
   private readonly effects: RecordEffects;
   private reconciled: Promise<unknown> = Promise.resolve();
 
@@ -46,7 +55,8 @@ export class Sessions {
     this.effects = {
       inspect,
       changed: (record, lasting) => this.changed(record, lasting),
-      endProcesses: (record, graceMs) => void this.endProcesses(record, graceMs),
+      endProcesses: (record, graceMs) =>
+        void this.stops.set(record, { graceMs, survivors: this.endProcesses(record, graceMs) }),
     };
     for (const session of store.all()) this.records.set(session.id, new SessionRecord(session, this.effects));
     link.connected.listen((host) => this.followHost(host), lifetime);
@@ -93,10 +103,20 @@ export class Sessions {
     return record;
   }
 
-  /** Resolves once the session has ended. */
-  async stop(record: SessionRecord, graceMs: number = DEFAULT_GRACE_MS): Promise<void> {
-    if (!record.ended) record.request({ type: "session.stop", graceMs });
-    while (!record.ended) await record.changes.next(this.lifetime);
+  /** Resolves once the session has ended. Throws if its program survives, or with `all`, any of its processes. */
+  async stop(record: SessionRecord, graceMs: number = DEFAULT_GRACE_MS, all: boolean = false): Promise<void> {
+    if (record.ended) return;
+    if (this.link.silence) throw this.link.silence;
+    record.request({ type: "session.stop", graceMs });
+    const pids = await (this.stops.get(record) as Stop).survivors;
+    if (record.ended && !(all && pids.length > 0)) return;
+    const which =
+      pids.length === 1 ? `process ${pids[0]}` : `processes ${pids.slice(0, MAX_NAMED).join(" ")}`;
+    const outcome = record.ended ? "The session itself has ended" : "The session ends when its program does";
+    throw refusal(
+      ErrorReason.PROCESS_SURVIVED,
+      `${which} of session ${record.session.id} cannot be killed: another user's, as under sudo, or stuck in the kernel. ${outcome}`,
+    );
   }
 
   async remove(record: SessionRecord, force: boolean): Promise<void> {
@@ -116,10 +136,16 @@ export class Sessions {
       if (each.session.replacedBy === id) each.send({ type: "replacement.gone" });
   }
 
-  /** Ends every session and the host. */
+  /** Ends every session and the host, and then throws if a process has survived. */
   async shutDown(): Promise<void> {
-    await Promise.all(this.list().map((record) => this.stop(record)));
+    const stops = await Promise.allSettled(this.list().map((record) => this.stop(record, undefined, true)));
     await this.link.quit();
+    const failures = stops.flatMap((stop) => (stop.status === "rejected" ? [errorMessage(stop.reason)] : []));
+    if (failures.length > 0)
+      throw refusal(
+        ErrorReason.PROCESS_SURVIVED,
+        `all else has ended, but ${failures.slice(0, MAX_NAMED).join("; ")}`,
+      );
   }
 
   private changed(record: SessionRecord, lasting: boolean): void {
@@ -133,14 +159,17 @@ export class Sessions {
     );
   }
 
-  /** If this fails the host has gone, and the session is found to be lost. */
-  private async endProcesses(record: SessionRecord, graceMs: number): Promise<void> {
-    try {
-      const host = await this.link.host();
-      record.follow(await host.stop({ sessionId: record.session.id, grace: durationFromMs(graceMs) }));
-    } catch (err) {
-      this.log.warn({ sessionId: record.session.id, err }, "the stop did not complete");
-    }
+  /** Resolves with the processes that survive. */
+  private async endProcesses(record: SessionRecord, graceMs: number): Promise<number[]> {
+    const request = { sessionId: record.session.id, grace: durationFromMs(graceMs) };
+    const ask = async (): Promise<Status> => (await this.link.host()).stop(request);
+    // If the host has died, the next one finds the session lost.
+    const status = await ask().catch((error: unknown) => {
+      if (this.link.silence || errorReason(error) !== ErrorReason.HOST_UNAVAILABLE) throw error;
+      return ask();
+    });
+    record.follow(status);
+    return status.survivors;
   }
 
   private async reconnect(): Promise<void> {
@@ -158,7 +187,7 @@ export class Sessions {
   private followHost(host: Host): void {
     const watch = async (): Promise<void> => {
       for await (const { statuses, pid, build } of host.watch({})) {
-        this.hostPid = pid;
+        this.hostPid = this.link.pid = pid;
         // A host that this daemon started is as new as can be, whatever has been built since.
         this.hostOutdated = build !== this.link.build && !this.link.started(pid);
         for (const status of statuses) {
@@ -194,6 +223,11 @@ export class Sessions {
       try {
         const status = await host.describe({ sessionId: id }).catch(asLost);
         record.follow(status);
+        // A Stop that was accepted while the host was out of reach.
+        if (record.session.state === SessionState.STOPPING && status.state === SessionState.RUNNING)
+          this.stop(record, this.stops.get(record)?.graceMs).catch((err) =>
+            this.log.warn({ sessionId: id, err }, "the stop did not complete"),
+          );
         // The daemon died before the host heard of it. Forgetting it lets its request be retried.
         if (state === SessionState.STARTING && status.cols === 0 && status.revision > 0n)
           await this.remove(record, false);

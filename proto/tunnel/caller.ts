@@ -28,8 +28,8 @@ interface OpenCall<In extends DescMessage = DescMessage, Out extends DescMessage
   cancel(reason: unknown): void;
 }
 
-/** `onBusy` is told whether any call is open. */
-export function createTunnelCaller(send: SendBytes, onBusy?: (busy: boolean) => void): TunnelCaller {
+/** `onCalls` is told how many calls are open. */
+export function createTunnelCaller(send: SendBytes, onCalls?: (open: number) => void): TunnelCaller {
   const calls = new Map<number, OpenCall>();
   const empty = { header: new Headers(), trailer: new Headers() };
   let lastCall = 0;
@@ -52,7 +52,7 @@ export function createTunnelCaller(send: SendBytes, onBusy?: (busy: boolean) => 
       finish(error?: Error): void {
         calls.delete(id);
         clearTimeout(timer);
-        onBusy?.(calls.size > 0);
+        onCalls?.(calls.size);
         signal?.removeEventListener("abort", onAbort);
         call.pipe.close(error);
       },
@@ -63,7 +63,7 @@ export function createTunnelCaller(send: SendBytes, onBusy?: (busy: boolean) => 
     };
     signal?.addEventListener("abort", onAbort);
     calls.set(id, call as unknown as OpenCall);
-    onBusy?.(true);
+    onCalls?.(calls.size);
     return call;
   }
 

@@ -20,6 +20,27 @@ const run = (command: string, more = {}) => t.client.commands.runCommand({ sessi
 const count = (last: number) => Array.from({ length: last }, (_, n) => `${n + 1}\n`).join("");
 
 describe("output", () => {
+  test("is read at the size that it was printed at, whatever the size is now", async () => {
+    const sessionId = await t.shell({ cols: 200 });
+    const resize = (cols: number) => t.client.sessions.resizeSession({ sessionId, cols, rows: 40 });
+    await resize(20);
+    // At 20 columns the digits take two rows, and at more the cursor goes up to the line before them.
+    const request = { sessionId, command: String.raw`printf 'top\n%030d\n\e[2AX\n\n' 0`, requestId: "sized" };
+    const { output, startOffset, endOffset } = await t.client.commands.runCommand(request);
+    expect(output).toMatch(/^top\nX0{29}\n/);
+    await resize(100);
+    const read = async () => [
+      (await readOutput(t, { sessionId, startOffset, endOffset })).text,
+      (await t.client.commands.waitCommand({ sessionId, startOffset })).output,
+    ];
+    expect([...(await read()), (await t.client.commands.runCommand(request)).output]).toEqual(
+      Array(3).fill(output),
+    );
+    await t.client.sessions.stopSession({ sessionId });
+    expect(await read()).toEqual([output, output]);
+    await t.client.sessions.removeSession({ sessionId });
+  });
+
   test("is there as bytes too, and can be read again from its range", async () => {
     const result = await run("printf '\\033[1mx\\377\\ry\\n'", { raw: true });
     const bytes = Buffer.from("\x1b[1mx\xff\ry\r\n", "latin1");

@@ -1,10 +1,10 @@
-import { mkdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { type Event, GapSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { KIB, MIB } from "../../../proto/limits.js";
-import { fileAt, listFiles } from "./files.js";
+import { fileAt, listFiles, makeFolder } from "./files.js";
 import { type Entry, entryAt } from "./record.js";
 import { Segment } from "./segment.js";
 
@@ -151,7 +151,7 @@ export class Journal {
     try {
       let segment = this.segments.at(-1);
       if (!segment || segment.bytes >= segmentBytes(writing)) {
-        mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+        makeFolder(this.folder);
         const previous = segment;
         segment = Segment.create(fileAt(this.folder, entry.offset, "journal"), entry.offset);
         previous?.close();
