@@ -68,6 +68,12 @@ const afterThePage: Plugin = {
   },
 };
 
+const loaderApart: Plugin = {
+  name: "loader-apart",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\.+\/load\.js$/ }, () => ({ path: "./load.cjs", external: true })),
+};
+
 /**
  * The page's files have hashes in their names, so browsers keep them, and index.html names all that
  * the first screen needs, so they are fetched at once.
@@ -108,29 +114,50 @@ async function buildPage(): Promise<void> {
   await compress(metafile);
 }
 
-await rm("dist", { recursive: true, force: true });
-await Promise.all([
-  // The CLI holds its libraries, because loading them file by file would double its start-up time.
-  bundle({
+/**
+ * The CLI holds its libraries, because loading them file by file would double its start-up time. In one file
+ * without chunks, a part that is imported dynamically is still evaluated only then.
+ */
+async function buildCli(): Promise<void> {
+  const cli: BuildOptions = {
     ...node,
-    entryPoints: { troupe: "clients/cli/main.ts", "troupe-connection": "clients/cli/connection.ts" },
-    banner: { js: REQUIRE },
-    splitting: true,
-    chunkNames: "troupe-[name]-[hash]",
-    minify: true,
-    plugins: [decodedDescriptors],
-  }),
-  // The executable, and the quick commands with nothing else.
-  bundle({
-    ...node,
-    entryPoints: { troupe: "clients/cli/bin.ts", quick: "clients/cli/quick.ts" },
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    external: ["./quick.cjs", "./troupe.js"],
     inject: ["clients/cli/own-url.ts"],
     define: { "import.meta": "importMeta" },
     minify: true,
-    plugins: [decodedDescriptors, deferredBuiltins],
+    plugins: [decodedDescriptors, deferredBuiltins, loaderApart],
+  };
+  const { outputs } = await bundle({
+    ...cli,
+    entryPoints: ["clients/cli/main.ts"],
+    entryNames: "cli-[hash]",
+  });
+  await bundle({
+    ...cli,
+    entryPoints: { troupe: "clients/cli/bin.ts", load: "clients/cli/load.ts" },
+    define: { ...cli.define, COMMANDS_FILE: JSON.stringify(basename(Object.keys(outputs)[0] as string)) },
+  });
+  // The name by which services and the SDK start the daemon.
+  await writeFile("dist/troupe.js", 'import "./troupe.cjs";\n');
+}
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all([
+  buildCli(),
+  // What few commands need, and all would have to read.
+  bundle({
+    ...node,
+    entryPoints: {
+      mcp: "clients/mcp/server.ts",
+      http2: "clients/sdk/connect.ts",
+      supervisors: "clients/cli/service/supervisors.ts",
+    },
+    splitting: true,
+    chunkNames: "shared-[hash]",
+    banner: { js: REQUIRE },
+    minify: true,
+    plugins: [decodedDescriptors],
   }),
   bundle({
     ...node,
@@ -142,7 +169,7 @@ await Promise.all([
     },
     packages: "external",
   }),
-  // So does the process that runs git, which starts whenever it is needed.
+  // The process that runs git holds its libraries too, which starts whenever it is needed.
   bundle({
     ...node,
     entryPoints: { git: "daemon/projects/jobs/main.ts" },

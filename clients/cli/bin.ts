@@ -1,7 +1,18 @@
 #!/usr/bin/env node
-// The executable. It and dist/quick.cjs are built as CommonJS, since starting the loader of ES modules
-// would take a fifth of a quick command's time.
-import { QUICK_COMMANDS } from "./quick-commands.js";
+// The executable. It and the commands are built as CommonJS, since starting the loader of ES modules
+// would take a fifth of a command's time.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compileCached } from "./code-cache.js";
 
-if ((QUICK_COMMANDS as readonly unknown[]).includes(process.argv[2])) require("./quick.cjs");
-else void import("./troupe.js" as string);
+/** The commands' bundle, whose name holds a hash of it. The build defines this. */
+declare const COMMANDS_FILE: string;
+/** The daemon changes V8's flags, and the doctor makes no file. */
+const UNCACHED: readonly string[] = ["serve", "doctor"];
+
+const [name = "", ...rest] = process.argv.slice(2);
+// A command's help would leave a cache without the command.
+const cached: boolean = /^[a-z]+$/.test(name) && !UNCACHED.includes(name) && !rest.some((arg) => /^(-h|--help)$/.test(arg));
+const path: string = join(__dirname, COMMANDS_FILE);
+const source: string = `(function (require, __filename) {${readFileSync(path, "utf8")}\n})`;
+compileCached(source, path, cached ? name : undefined).runInThisContext()(require, path);

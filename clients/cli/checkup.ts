@@ -18,8 +18,8 @@ import { hasEnded } from "../../proto/states.js";
 import { isListening } from "../sdk/ensure-daemon.js";
 import { findTarget, type Target } from "../sdk/target.js";
 import { clientOf } from "./connection.js";
+import { loadBuilt } from "./load.js";
 import { ownJob } from "./service/job.js";
-import { DEFAULT_SERVICE, nativeSupervisor, SUPERVISORS } from "./service/supervisors.js";
 
 const PATIENCE_MS: number = 10_000;
 
@@ -37,7 +37,7 @@ export async function checkUp(): Promise<Finding[]> {
   const daemon = running
     ? await askDaemon(target)
     : [remark("daemon", "not running", 'Start it with "troupe".')];
-  return [...own, ...daemon, ...(await examineMachine(running)), ...checkService()];
+  return [...own, ...daemon, ...(await examineMachine(running)), ...(await checkService())];
 }
 
 function checkNode(): Finding {
@@ -101,7 +101,7 @@ export function judgeHost(pid: number, outdated: boolean, live: number): Finding
 async function examineMachine(running: boolean): Promise<Finding[]> {
   let examine: Examine;
   try {
-    ({ examine } = await import(new URL("./doctor.js", import.meta.url).href));
+    ({ examine } = await loadBuilt<{ examine: Examine }>("./doctor.js"));
   } catch (error) {
     return [failure("installation", errorMessage(error).split("\n")[0] as string, REINSTALL)];
   }
@@ -109,7 +109,9 @@ async function examineMachine(running: boolean): Promise<Finding[]> {
 }
 
 /** A service names its Node and its Troupe by path, and an upgrade may move either. */
-function checkService(): Finding[] {
+async function checkService(): Promise<Finding[]> {
+  const { DEFAULT_SERVICE, nativeSupervisor, SUPERVISORS } =
+    await loadBuilt<typeof import("./service/supervisors.js")>("./supervisors.js");
   const supervisor = SUPERVISORS[nativeSupervisor()];
   const file = supervisor.file(DEFAULT_SERVICE);
   let text: string;

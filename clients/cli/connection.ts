@@ -1,9 +1,12 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { assembleClient, type TroupeClient } from "../sdk/client.js";
+import type { TroupeClient } from "../sdk/client.js";
 import { ensureDaemon } from "../sdk/ensure-daemon.js";
 import { lazily } from "../sdk/protocol.js";
 import { originOf, type Target } from "../sdk/target.js";
-import { createQuickProtocol } from "./quick-protocol.js";
+import { createTransport } from "../sdk/transport.js";
+import { loadBuilt } from "./load.js";
+import { servicesOn } from "./services.js";
+import { createSocketProtocol } from "./socket-protocol.js";
 
 const REMOTE_TIMEOUT_MS: number = 10_000;
 
@@ -22,8 +25,9 @@ export async function connect(): Promise<TroupeClient> {
 }
 
 export function clientOf(target: Target): TroupeClient {
-  const full = lazily(async () => (await import("../sdk/connect.js")).createConnectProtocol(target));
-  return assembleClient(target, "socket" in target ? createQuickProtocol(target.socket, full) : full, {
-    name: "cli",
-  });
+  const full = lazily(async () =>
+    (await loadBuilt<typeof import("../sdk/connect.js")>("./http2.js")).createConnectProtocol(target),
+  );
+  const protocol = "socket" in target ? createSocketProtocol(target.socket, full) : full;
+  return servicesOn(createTransport(target, protocol, { name: "cli" }));
 }

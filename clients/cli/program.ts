@@ -1,55 +1,68 @@
-import type { Command } from "commander";
+import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { examples } from "./arguments.js";
-import { addAttach } from "./commands/attach.js";
-import { addCompletion } from "./commands/completion.js";
-import { addDoctor } from "./commands/doctor.js";
-import { addEvents } from "./commands/events.js";
-import { addExport } from "./commands/export.js";
-import { addInspect } from "./commands/inspect.js";
-import { addKeys } from "./commands/keys.js";
-import { addLog } from "./commands/log.js";
-import { addLs } from "./commands/ls.js";
-import { addMcp } from "./commands/mcp.js";
-import { addNew } from "./commands/new.js";
-import { addOpen } from "./commands/open.js";
-import { addOutput } from "./commands/output.js";
-import { addProject } from "./commands/project.js";
-import { addPrompt } from "./commands/prompt.js";
-import { addProviders } from "./commands/providers.js";
-import { addRename } from "./commands/rename.js";
-import { addResize } from "./commands/resize.js";
-import { addRestart } from "./commands/restart.js";
-import { addRm } from "./commands/rm.js";
-import { addRun } from "./commands/run.js";
-import { addScreen } from "./commands/screen.js";
-import { addSend } from "./commands/send.js";
-import { addServe } from "./commands/serve.js";
-import { addService } from "./commands/service.js";
-import { addShow } from "./commands/show.js";
-import { addShutdown } from "./commands/shutdown.js";
-import { addSkills } from "./commands/skills.js";
-import { addStop } from "./commands/stop.js";
-import { addToken } from "./commands/token.js";
-import { addUrl } from "./commands/url.js";
-import { addWait } from "./commands/wait.js";
-import { addWorktree } from "./commands/worktree.js";
-import { createRoot } from "./execute.js";
 
-/** The commands, under their headings in the help. */
-const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  "Start and end:": [addOpen, addServe, addShutdown, addService, addDoctor, addCompletion],
-  "Sessions:": [addNew, addLs, addShow, addRename, addStop, addRestart, addRm],
-  "Drive a session:": [addRun, addAttach, addSend, addKeys, addResize, addWait],
-  "Agents:": [addPrompt, addProviders, addSkills],
-  "Read a session:": [addScreen, addOutput, addEvents, addLog, addExport, addInspect],
-  "Projects and access:": [addProject, addWorktree, addUrl, addToken, addMcp],
+type Loader = () => Promise<(program: Command) => void>;
+
+/** The commands by name, under their headings in the help. */
+const GROUPS: Record<string, Record<string, Loader>> = {
+  "Start and end:": {
+    open: async () => (await import("./commands/open.js")).addOpen,
+    serve: async () => (await import("./commands/serve.js")).addServe,
+    shutdown: async () => (await import("./commands/shutdown.js")).addShutdown,
+    service: async () => (await import("./commands/service.js")).addService,
+    doctor: async () => (await import("./commands/doctor.js")).addDoctor,
+    completion: async () => (await import("./commands/completion.js")).addCompletion,
+  },
+  "Sessions:": {
+    new: async () => (await import("./commands/new.js")).addNew,
+    ls: async () => (await import("./commands/ls.js")).addLs,
+    show: async () => (await import("./commands/show.js")).addShow,
+    rename: async () => (await import("./commands/rename.js")).addRename,
+    stop: async () => (await import("./commands/stop.js")).addStop,
+    restart: async () => (await import("./commands/restart.js")).addRestart,
+    rm: async () => (await import("./commands/rm.js")).addRm,
+  },
+  "Drive a session:": {
+    run: async () => (await import("./commands/run.js")).addRun,
+    attach: async () => (await import("./commands/attach.js")).addAttach,
+    send: async () => (await import("./commands/send.js")).addSend,
+    keys: async () => (await import("./commands/keys.js")).addKeys,
+    resize: async () => (await import("./commands/resize.js")).addResize,
+    wait: async () => (await import("./commands/wait.js")).addWait,
+  },
+  "Agents:": {
+    prompt: async () => (await import("./commands/prompt.js")).addPrompt,
+    providers: async () => (await import("./commands/providers.js")).addProviders,
+    skills: async () => (await import("./commands/skills.js")).addSkills,
+  },
+  "Read a session:": {
+    screen: async () => (await import("./commands/screen.js")).addScreen,
+    output: async () => (await import("./commands/output.js")).addOutput,
+    events: async () => (await import("./commands/events.js")).addEvents,
+    log: async () => (await import("./commands/log.js")).addLog,
+    export: async () => (await import("./commands/export.js")).addExport,
+    inspect: async () => (await import("./commands/inspect.js")).addInspect,
+  },
+  "Projects and access:": {
+    project: async () => (await import("./commands/project.js")).addProject,
+    worktree: async () => (await import("./commands/worktree.js")).addWorktree,
+    url: async () => (await import("./commands/url.js")).addUrl,
+    token: async () => (await import("./commands/token.js")).addToken,
+    mcp: async () => (await import("./commands/mcp.js")).addMcp,
+  },
 };
 
 const PROGRAM_FLAGS: readonly string[] = ["-h", "--help", "-V", "--version"];
 
-export function createProgram(): Command {
-  const program = createRoot()
+/** With a command's name it loads that command alone, unless it is the one that lists the others. */
+export async function createProgram(name: string = ""): Promise<Command> {
+  const alone = name !== "completion" && Object.values(GROUPS).some((group) => Object.hasOwn(group, name));
+  const program = new Command("troupe")
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "troupe:")) })
+    .showHelpAfterError("Add --help for usage and examples.")
     .description("Runs shells and coding agents, keeps them alive, and shares them with a browser and tools.")
     .version(manifest.version)
     .addHelpText("after", "\nAn ID is a session's id, any unique prefix of it, or its name.")
@@ -65,7 +78,7 @@ export function createProgram(): Command {
     );
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program);
+    for (const [each, load] of Object.entries(commands)) if (!alone || each === name) (await load())(program);
   }
   return program.commandsGroup("Help:").helpCommand(true);
 }

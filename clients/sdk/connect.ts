@@ -1,6 +1,8 @@
+import { constants } from "node:http2";
 import { connect } from "node:net";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { assembleClient, type TroupeClient } from "./client.js";
+import { cutShort, type Post, plainUnary } from "./plain-call.js";
 import type { Protocol } from "./protocol.js";
 import { findTarget, originOf, type Target } from "./target.js";
 import type { ClientOptions } from "./transport.js";
@@ -26,5 +28,31 @@ export function createConnectProtocol(target: Target): Protocol {
     sessionManager,
     acceptCompression: [],
   });
-  return { ...transport, close: () => sessionManager.abort() };
+  const plain = "socket" in target && plainUnary(postOn(sessionManager));
+  return {
+    unary: (...call) => (plain && call[2] === undefined ? plain : transport.unary)(...call),
+    stream: transport.stream,
+    close: () => sessionManager.abort(),
+  };
+}
+
+function postOn(sessionManager: Http2SessionManager): Post {
+  return async (path, own, request, signal) => {
+    const body = await sessionManager.request("POST", path, own, {});
+    return new Promise((resolve, reject) => {
+      const cancel = (): void => body.close(constants.NGHTTP2_CANCEL);
+      let answered = false;
+      body.on("error", reject).on("response", (headers) => {
+        answered = true;
+        resolve({ status: headers[":status"] as number, headers, body });
+      });
+      body.on("close", () => {
+        signal?.removeEventListener("abort", cancel);
+        if (!answered) reject(cutShort());
+      });
+      signal?.addEventListener("abort", cancel);
+      if (signal?.aborted) cancel();
+      else body.end(request);
+    });
+  };
 }

@@ -2,6 +2,7 @@ import type { SendInputResponse } from "../../proto/gen/troupe/v1/session_servic
 import type { SessionClient } from "./client.js";
 import { type RetryOptions, retry } from "./retry.js";
 import { resolveSessionId } from "./sessions.js";
+import { uniqueId } from "./unique-id.js";
 
 /** One input operation, inside which nothing else lands: the data, then the keys, then Enter. */
 export interface Input {
@@ -24,11 +25,6 @@ export interface InputWriter {
   send(input: Input): Promise<SendInputResponse>;
 }
 
-/** It need only differ from the others, and loading node:crypto would slow every `troupe send`. */
-function newClientId(): string {
-  return [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join("");
-}
-
 export function createInputWriter(
   client: SessionClient,
   sessionId: string,
@@ -36,7 +32,7 @@ export function createInputWriter(
 ): InputWriter {
   const { signal } = options;
   let wholeId: string | undefined;
-  let clientId = newClientId();
+  let clientId = uniqueId();
   let sequence = 0n;
   let previous: Promise<unknown> = Promise.resolve();
 
@@ -50,7 +46,7 @@ export function createInputWriter(
       }, options);
     } catch (error) {
       // The failed input may or may not have used up its number, so later ones start a new sequence.
-      clientId = newClientId();
+      clientId = uniqueId();
       sequence = 0n;
       throw error;
     }

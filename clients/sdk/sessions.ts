@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import { CreateSessionRequestSchema } from "../../proto/gen/troupe/v1/session_service_pb.js";
 import type { SessionClient } from "./client.js";
 import { type RetryOptions, retry } from "./retry.js";
+import { uniqueId } from "./unique-id.js";
 
 /** Starts one session, however often the call has to be repeated. */
 export async function createSession(
@@ -13,7 +13,7 @@ export async function createSession(
 ): Promise<Session> {
   const named = {
     ...create(CreateSessionRequestSchema, request),
-    requestId: request.requestId || randomUUID(),
+    requestId: request.requestId || uniqueId(),
   };
   const call = { signal: options.signal };
   const { session } = await retry(() => client.sessions.createSession(named, call), options);

@@ -80,7 +80,8 @@ export function createTransport(
         );
         const messages = response.message[Symbol.asyncIterator]();
         const message = { [Symbol.asyncIterator]: () => ({ next: () => messages.next().catch(fail) }) };
-        return { ...response, message };
+        // A copy would read its headers, which some protocols make only then.
+        return Object.assign(response, { message });
       } catch (error) {
         return fail(error);
       }

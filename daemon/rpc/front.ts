@@ -17,6 +17,7 @@ import type { Gate } from "./gate.js";
 import type { HttpHandler, HttpRequest, HttpResponse } from "./http-server.js";
 import { METRICS_PATH } from "./metrics.js";
 import { pageFiles } from "./page-files.js";
+import { plainCalls } from "./plain-call.js";
 import { refuseRequest, refuseUpgrade } from "./refuse.js";
 
 /** Well inside the minute after which proxies close an idle link. A link silent for two is dropped. */
@@ -57,6 +58,7 @@ export function createFront(
     maxCalls: MAX_TUNNEL_CALLS,
     explain: (error, method) => explain(error, method, log),
   };
+  const plain = plainCalls(callee);
 
   function request(gate: Gate, request: HttpRequest, response: HttpResponse): void {
     try {
@@ -73,8 +75,9 @@ export function createFront(
       }
       const caller = gate.admit(request.headers, path);
       const { revoked } = caller;
-      callers.set(request, caller);
       if (revoked) whileOpen(response, revoked, () => response.destroy(new Error("the token was revoked")));
+      if (plain(request, response, valuesFor(caller))) return;
+      callers.set(request, caller);
       rpc(request, response);
     } catch (error) {
       refuseRequest(request, response, asRefusal(error));

@@ -55,7 +55,7 @@ type AnyPipe = Pipe<DescMessage, DescMessage>;
 type AnyMessage = MessageInitShape<DescMessage>;
 
 /** Made once, because an error's stack trace costs more than a whole call. */
-const CALL_ENDED: ConnectError = new ConnectError("the call has ended", Code.Canceled);
+export const CALL_ENDED: ConnectError = new ConnectError("the call has ended", Code.Canceled);
 
 /** The serving end of a tunnel. */
 export function createTunnelCallee(send: SendBytes, options: CalleeOptions): TunnelEnd {

@@ -397,7 +397,7 @@ describe("failures go to standard error, with their exit code", () => {
 test("--version prints the package's, and every command's help has an example", async () => {
   expect(await ok(["--version"])).toBe(manifest.version);
   const all = (command: Command): Command[] => [command, ...command.commands.flatMap(all)];
-  for (const command of all(createProgram())) {
+  for (const command of all(await createProgram())) {
     let help = "";
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help, command.name()).toMatch(/Examples?:\n.*troupe/);

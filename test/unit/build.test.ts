@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type DescFile, toJson } from "@bufbuild/protobuf";
 import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
@@ -30,11 +30,4 @@ test("descriptors that the build decodes equal those decoded at run time", async
     const [name, file] = Object.entries(await import(path)).find(([name]) => name.startsWith("file_"))!;
     expect(describe(built[name])).toEqual(describe(file as DescFile));
   }
-});
-
-test("the quick commands' build holds no other service, and loads few of Node's modules", () => {
-  const code = readFileSync(join(CHECKOUT, "dist/quick.cjs"), "utf8");
-  expect(code.match(/(?<=name:")\w+Service(?=")/g)?.sort()).toEqual(["ProjectService", "SessionService"]);
-  const loaded = new Set(code.match(/(?<=require\("node:)[^"]+/g));
-  expect([...loaded].sort()).toEqual(["events", "fs", "net", "os", "path", "process", "url"]);
 });

@@ -9,9 +9,9 @@ import {
   reasonOption,
   sessionArgument,
 } from "../arguments.js";
+import { connect } from "../connection.js";
 import { PATIENTLY } from "../patience.js";
 import { printJson } from "../print.js";
-import { connectQuickly } from "../quick-connection.js";
 
 export function addKeys(program: Command): void {
   program
@@ -23,7 +23,7 @@ export function addKeys(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("troupe keys $id C-c", "troupe keys $id Up Enter"))
     .action(async (sessionId: string, keys: string[], { reason, json }: JsonOption & ReasonOption) => {
-      const sent = await createInputWriter(await connectQuickly(), sessionId, PATIENTLY).send({
+      const sent = await createInputWriter(await connect(), sessionId, PATIENTLY).send({
         keys,
         reason,
       });

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import type { Session } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { ListSessionsResponseSchema } from "../../../proto/gen/troupe/v1/session_service_pb.js";
 import { examples, type JsonOption, jsonOption } from "../arguments.js";
+import { connect } from "../connection.js";
 import { describeCommand, describeState } from "../describe.js";
 import { printJson, printLines, printTable } from "../print.js";
 import { findProjectId } from "../projects.js";
-import { connectQuickly } from "../quick-connection.js";
 
 const HEADINGS: readonly string[] = ["ID", "NAME", "STATE", "SIZE", "DIRECTORY", "COMMAND", "LAST COMMAND"];
 /** One long script must not push every row off the screen. `troupe show` has the whole text. */
@@ -20,7 +20,7 @@ export function addLs(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("troupe ls", "troupe ls --project . --quiet"))
     .action(async ({ project, quiet, json }: JsonOption & { project?: string; quiet?: boolean }) => {
-      const client = await connectQuickly();
+      const client = await connect();
       const list = await client.sessions.listSessions({
         projectId: project && (await findProjectId(client, project)),
       });

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { examples } from "../arguments.js";
+import { loadBuilt } from "../load.js";
 
 export function addMcp(program: Command): void {
   program
@@ -13,7 +14,7 @@ export function addMcp(program: Command): void {
       examples("claude mcp add troupe -- troupe mcp", "codex mcp add troupe -- troupe mcp"),
     )
     .action(async () => {
-      const { serveMcp } = await import("../../mcp/server.js");
+      const { serveMcp } = await loadBuilt<typeof import("../../mcp/server.js")>("./mcp.js");
       await serveMcp();
     });
 }

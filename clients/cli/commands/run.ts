@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { Command } from "commander";
@@ -12,6 +11,7 @@ import { KIB, MAX_COMMAND_BYTES } from "../../../proto/limits.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { retry } from "../../sdk/retry.js";
 import { createSession, resolveSessionId } from "../../sdk/sessions.js";
+import { uniqueId } from "../../sdk/unique-id.js";
 import {
   examples,
   type JsonOption,
@@ -106,7 +106,7 @@ async function run(
   client: TroupeClient,
   sessionId: string,
   command: string,
-  { timeout, requestId = randomUUID(), raw, reason, json }: RunOptions,
+  { timeout, requestId = uniqueId(), raw, reason, json }: RunOptions,
   temporary: boolean = false,
 ): Promise<void> {
   const deadline = Date.now() + (timeout ?? 0);

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { ReadScreenResponseSchema } from "../../../proto/gen/troupe/v1/screen_pb.js";
 import { examples, integer, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
+import { connect } from "../connection.js";
 import { printJson, printLines } from "../print.js";
-import { connectQuickly } from "../quick-connection.js";
 
 interface ScreenOptions extends JsonOption {
   readonly history?: boolean;
@@ -42,7 +42,7 @@ export function addScreen(program: Command): void {
     .action(async (sessionId: string, options: ScreenOptions) => {
       const { history, start, count, historyOnly, join, styled, json } = options;
       const wanted = history || historyOnly || start !== undefined || count !== undefined;
-      const { sessions } = await connectQuickly();
+      const { sessions } = await connect();
       const screen = await sessions.readScreen({
         sessionId,
         history: wanted ? { start, count } : undefined,

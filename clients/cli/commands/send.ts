@@ -14,9 +14,9 @@ import {
   reasonOption,
   sessionArgument,
 } from "../arguments.js";
+import { connect } from "../connection.js";
 import { PATIENTLY } from "../patience.js";
 import { printJson } from "../print.js";
-import { connectQuickly } from "../quick-connection.js";
 import { readStandardInput, standardInput } from "../standard-input.js";
 
 interface SendOptions extends JsonOption, ReasonOption {
@@ -45,7 +45,7 @@ export function addSend(program: Command): void {
       ),
     )
     .action(async (id: string, text: string | undefined, { enter, paste, reason, json }: SendOptions) => {
-      const client = await connectQuickly();
+      const client = await connect();
       // A wrong id is reported before any standard input is consumed.
       const sessionId = text === undefined ? await resolveSessionId(client, id) : id;
       const writer = createInputWriter(client, sessionId, PATIENTLY);

@@ -12,6 +12,7 @@ import {
 import { isListening, type StartReport } from "../../sdk/ensure-daemon.js";
 import { examples, integer, type JsonOption } from "../arguments.js";
 import { clientOf } from "../connection.js";
+import { loadBuilt } from "../load.js";
 import { printLines } from "../print.js";
 import { openCurrentProject } from "../projects.js";
 
@@ -65,8 +66,7 @@ export function addServe(program: Command): void {
  * With `takeOver` that daemon is asked to go: any command may have started one, which nobody supervises.
  */
 async function start(options: DaemonOptions, takeOver: boolean = false): Promise<RunningDaemon> {
-  const bundle = new URL("./daemon.js", import.meta.url).href;
-  const { startDaemon } = (await import(bundle)) as { startDaemon: StartDaemon };
+  const { startDaemon } = await loadBuilt<{ startDaemon: StartDaemon }>("./daemon.js");
   const deadline = performance.now() + LOCK_PATIENCE_MS;
   for (;;) {
     try {

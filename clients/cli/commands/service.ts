@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { examples } from "../arguments.js";
 import { isRemote } from "../environment.js";
+import { loadBuilt } from "../load.js";
 import { note, printLines, write } from "../print.js";
 import { ownJob } from "../service/job.js";
 import type { SupervisorName } from "../service/supervisors.js";
@@ -37,7 +38,8 @@ function serviceName(text: string): string {
 
 async function install(options: InstallOptions): Promise<void> {
   if (isRemote()) throw new Error("a service runs a daemon on this machine. Unset TROUPE_URL");
-  const { DEFAULT_SERVICE, nativeSupervisor, SUPERVISORS } = await import("../service/supervisors.js");
+  const { DEFAULT_SERVICE, nativeSupervisor, SUPERVISORS } =
+    await loadBuilt<typeof import("../service/supervisors.js")>("./supervisors.js");
   const { name = DEFAULT_SERVICE } = options;
   const supervisor = SUPERVISORS[options.for ?? nativeSupervisor()];
   const text = supervisor.write(ownJob(name));

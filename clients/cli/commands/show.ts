@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { ProfileSchema, type Session, SessionSchema } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { enumName, examples, type JsonOption, jsonOption, sessionArgument } from "../arguments.js";
+import { connect } from "../connection.js";
 import { describeCommand, describeState, describeTime, describeTurn } from "../describe.js";
 import { printJson, printTable } from "../print.js";
-import { connectQuickly } from "../quick-connection.js";
 
 export function addShow(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function addShow(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("troupe show $id", "troupe show $id --json"))
     .action(async (sessionId: string, { json }: JsonOption) => {
-      const { sessions } = await connectQuickly();
+      const { sessions } = await connect();
       const session = (await sessions.getSession({ sessionId })).session as Session;
       await (json ? printJson(SessionSchema, session) : printTable(toRows(session)));
     });

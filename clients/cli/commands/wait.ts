@@ -18,9 +18,9 @@ import {
   seconds,
   sessionArgument,
 } from "../arguments.js";
+import { connect } from "../connection.js";
 import { PATIENTLY } from "../patience.js";
 import { printJson } from "../print.js";
-import { connectQuickly } from "../quick-connection.js";
 
 interface WaitOptions extends JsonOption {
   readonly text?: string;
@@ -89,7 +89,7 @@ export function addWait(program: Command): void {
         command.error("error: give one of --text, --output, --idle, --exit and --state");
       if (since !== undefined && condition.case !== "output") command.error("error: --since needs --output");
 
-      const client = await connectQuickly();
+      const client = await connect();
       const request = { sessionId: await resolveSessionId(client, id), condition, since };
       // The daemon keeps the time while it is there. The signal ends only a wait for its return.
       const signal = timeout === undefined ? undefined : AbortSignal.timeout(timeout);
