@@ -12,7 +12,8 @@ const UNCACHED: readonly string[] = ["serve", "doctor"];
 
 const [name = "", ...rest] = process.argv.slice(2);
 // A command's help would leave a cache without the command.
-const cached: boolean = /^[a-z]+$/.test(name) && !UNCACHED.includes(name) && !rest.some((arg) => /^(-h|--help)$/.test(arg));
+const cached: boolean =
+  /^[a-z]+$/.test(name) && !UNCACHED.includes(name) && !rest.some((arg) => /^(-h|--help)$/.test(arg));
 const path: string = join(__dirname, COMMANDS_FILE);
 const source: string = `(function (require, __filename) {${readFileSync(path, "utf8")}\n})`;
 compileCached(source, path, cached ? name : undefined).runInThisContext()(require, path);

@@ -37,6 +37,7 @@ const READ_A_SESSION = [
   "Attach",
   "CountSequences",
   "Export",
+  "PeekScreen",
   "GetTimeline",
   "Replay",
   "WaitCommand",

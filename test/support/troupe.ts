@@ -219,13 +219,19 @@ export class Troupe {
   }
 
   /** The files under the state folder that hold `text`. */
-  filesHolding(text: string) {
+  filesHolding(text: string): string[] {
     const entries = readdirSync(this.state, { recursive: true, withFileTypes: true }).filter((entry) =>
       entry.isFile(),
     );
-    return entries
-      .map((entry) => join(entry.parentPath, entry.name))
-      .filter((path) => readFileSync(path).includes(text));
+    try {
+      return entries
+        .map((entry) => join(entry.parentPath, entry.name))
+        .filter((path) => readFileSync(path).includes(text));
+    } catch (error) {
+      // A checkpoint got its final name meanwhile.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return this.filesHolding(text);
+      throw error;
+    }
   }
 
   private async wait(sessionId: string, condition: any, since = 0n) {
