@@ -21,8 +21,8 @@ const BATCH_MS: number = 200;
 const BATCH_QUIET_MS: number = 4;
 /** While the scrollback is owed, a small batch costs no more per byte, and leaves less to do at the end. */
 const OWING_BATCH_BYTES: number = 2 * MIB;
-/** Past this backlog the program waits for the emulator, as it would for a real terminal. */
-const MAX_BACKLOG_BYTES: number = 2 * BATCH_BYTES;
+/** A backlog may pass a batch by this much. Then the program waits for the emulator, as for a real terminal. */
+const SLACK_BYTES: number = MIB;
 /** A resize can take 50 ms of work, so a storm of them would leave the screen ever further behind. */
 const MAX_WAITING_RESIZES: number = 8;
 
@@ -153,7 +153,7 @@ export class Screen {
         });
       }
     }
-    if (this.congested !== this.waitingBytes > MAX_BACKLOG_BYTES) {
+    if (this.congested !== this.waitingBytes > this.batchBytes + SLACK_BYTES) {
       this.congested = !this.congested;
       this.listener.congested(this.congested);
     }
@@ -183,7 +183,7 @@ export class Screen {
     this.waiting = [];
     this.waitingBytes = 0;
     this.urgent = false;
-    if (this.meter.flooding) this.store.reserve(this.batchBytes + MIB / 2);
+    if (this.meter.flooding) this.store.reserve(this.batchBytes + SLACK_BYTES);
     this.advance();
     const before = this.offset;
     let run: Uint8Array[] = [];

@@ -13,6 +13,7 @@ import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
+import { noteRelayed } from "./relay-garbage.js";
 import { SILENCE_MS, Watchdog } from "./watchdog.js";
 
 /** The transport gives a call's stream as it is, which a client wraps in generators. */
@@ -25,8 +26,11 @@ interface Link {
 
 /** Watch is always open, and nobody waits for it. */
 const STANDING_CALLS: number = 1;
-/** On a busy machine a collection waits for each of its helper threads, and so does every session. */
-const HOST_FLAGS: readonly string[] = ["--single-threaded-gc"];
+/**
+ * On a busy machine a collection waits for each of its helper threads, and so does every session.
+ * A small young generation frees buffers early, and saves 30 MB.
+ */
+const HOST_FLAGS: readonly string[] = ["--single-threaded-gc", "--max-semi-space-size=2"];
 const GONE: ConnectError = refusal(
   ErrorReason.HOST_UNAVAILABLE,
   "the process that owns the terminals has gone",
@@ -155,6 +159,7 @@ export class HostLink {
       (send) => createTunnelCaller(send, (open) => watchdog.expect(open > STANDING_CALLS)),
       GONE,
     );
+    socket.on("message", noteRelayed);
     const host = { ...createClient(HostService, transport), transport };
     socket.on("close", () => {
       if (this.link !== link) return;
