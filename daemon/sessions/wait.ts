@@ -126,13 +126,7 @@ async function searchOutput(
   let offset = since;
   for (;;) {
     const next = events.next();
-    if (tentative) {
-      const idle = { case: "idle", value: durationFromMs(SETTLE_MS) } as const;
-      const quiet = host
-        .awaitIdle({ sessionId, condition: idle }, { signal })
-        .then((end) => end.offset === offset);
-      if (await Promise.race([next.then(() => false), quiet])) return tentative.met;
-    }
+    if (tentative && (await staysQuiet(host, sessionId, offset, next))) return tentative.met;
     const step = await next;
     if (step.done) return tentative?.met;
     const { kind, nextOffset } = step.value.event as Event;
@@ -152,6 +146,20 @@ async function searchOutput(
     if (match && (match.end < text.length || text.endsWith("\n") || grown)) return toMet(match, offset);
     tentative = match ? { met: toMet(match, offset), length } : undefined;
   }
+}
+
+/** Whether the output rests at `offset` for a moment, before `next` comes. */
+async function staysQuiet(
+  host: Host,
+  sessionId: string,
+  offset: bigint,
+  next: Promise<unknown>,
+): Promise<boolean> {
+  const condition = { case: "idle", value: durationFromMs(SETTLE_MS) } as const;
+  // `next` fails when the wait is given up, so the call ends then too.
+  const over = new AbortController();
+  const quiet = host.awaitIdle({ sessionId, condition }, over).then((end) => end.offset === offset);
+  return Promise.race([next.then(() => false), quiet]).finally(() => over.abort(null));
 }
 
 function toMet({ texts: [match, ...groups] }: Match, offset: bigint): Met {
