@@ -18,6 +18,7 @@ import { hasEnded } from "../../proto/states.js";
 import { isListening } from "../sdk/ensure-daemon.js";
 import { findTarget, type Target } from "../sdk/target.js";
 import { clientOf } from "./connection.js";
+import { describeAge } from "./daemon-age.js";
 import { loadBuilt } from "./load.js";
 import { ownJob } from "./service/job.js";
 
@@ -53,18 +54,15 @@ async function askDaemon(target: Target): Promise<Finding[]> {
   const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
   try {
     const client = clientOf(target);
-    const { version, pid, address, hostPid, hostOutdated, grant } = await client.daemon.getDaemon(
-      {},
-      options,
-    );
+    const daemon = await client.daemon.getDaemon({}, options);
+    const { pid, address, hostPid, hostOutdated, grant } = daemon;
+    const age = describeAge(daemon);
     const { sessions } = await client.sessions.listSessions({}, options);
     const live = sessions.filter(({ state }) => !hasEnded(state));
     const ask = remote && !grant?.projectId;
     const { providers } = ask ? await client.agents.listProviders({}, options) : { providers: [] };
     return [
-      version === manifest.version
-        ? ok("daemon", `pid ${pid}, at ${address}`)
-        : warning("daemon", `it is version ${version}, and this command ${manifest.version}`, RESTART_DAEMON),
+      age ? warning("daemon", `it ${age}`, RESTART_DAEMON) : ok("daemon", `pid ${pid}, at ${address}`),
       judgeHost(hostPid, hostOutdated, live.length),
       ...live
         .filter((session) => session.recordingFailure)

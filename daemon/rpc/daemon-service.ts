@@ -2,6 +2,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { type Route, routesOf } from "../../proto/tunnel/callee.js";
 import { callerOf } from "../access/caller.js";
+import { watchBuild } from "../fingerprint.js";
 import type { Sessions } from "../sessions/sessions.js";
 
 /** Lets the answer to Shutdown leave before its connection is broken. */
@@ -15,6 +16,7 @@ export interface DaemonControl {
 
 export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[] {
   let shuttingDown: Promise<void> | undefined;
+  const builds = [import.meta.url, "host.js"].map((script) => watchBuild(new URL(script, import.meta.url)));
   return routesOf(DaemonService, {
     getDaemon: (_request, call) => ({
       grant: callerOf(call).grant,
@@ -23,6 +25,7 @@ export function daemonRoutes(sessions: Sessions, daemon: DaemonControl): Route[]
       address: daemon.address(),
       socket: daemon.socket,
       hostPid: sessions.hostPid,
+      outdated: builds.some((isReplaced) => isReplaced()),
       hostOutdated: sessions.hostOutdated,
     }),
 

@@ -137,6 +137,29 @@ test("it says so when a dependency or the native terminal module is missing", ()
   expect(complaints(t, {}, cli)).toEqual(only(/^failure pty: node-pty does not load.*Install Troupe again/));
 });
 
+test.each(["daemon.js", "host.js"])(
+  "it and troupe say when %s has been replaced under a running daemon",
+  async (script) => {
+    const t = setUp();
+    const cli = copyBuild(t);
+    symlinkSync(join(CHECKOUT, "node_modules"), join(t.root, "copy/node_modules"));
+    const open = () =>
+      spawnSync(process.execPath, [cli], { env: t.env, cwd: t.project, encoding: "utf8" }).stderr;
+    expect(open()).toBe("");
+    // The host may still be loading its script.
+    await expect.poll(() => complaints(t, {}, cli)).toEqual([]);
+    const file = join(dirname(cli), script);
+    writeFileSync(file, readFileSync(file));
+    expect(open()).toBe("");
+
+    appendFileSync(file, "// a later build\n");
+    expect(open()).toMatch(/the daemon runs an earlier build.*troupe shutdown --keep-sessions/s);
+    expect(complaints(t, {}, cli)).toEqual(only(/^warning daemon: it runs an earlier build/));
+    await t.cli(["shutdown", "--keep-sessions"]);
+    expect(open()).toBe("");
+  },
+);
+
 test("it says when the host is from another build, here and from afar", async () => {
   const t = setUp();
   await t.start();

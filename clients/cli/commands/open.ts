@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import manifest from "../../../package.json" with { type: "json" };
+import { RESTART_DAEMON } from "../../../proto/findings.js";
 import { CreateLinkResponseSchema } from "../../../proto/gen/troupe/v1/access_pb.js";
 import { examples, type JsonOption, jsonOption } from "../arguments.js";
 import { connect } from "../connection.js";
+import { describeAge } from "../daemon-age.js";
 import { isRemote } from "../environment.js";
 import { note, printJson, printLines } from "../print.js";
 import { openCurrentProject } from "../projects.js";
@@ -23,9 +24,8 @@ export function addOpen(program: Command): void {
       if (!options.json && process.stdout.isTTY) {
         note('the link signs in once, within ten minutes. Sessions run until "troupe shutdown".');
       }
-      const { version } = await client.daemon.getDaemon({});
-      if (version !== manifest.version)
-        note(`the daemon is version ${version}, and this command ${manifest.version}`);
+      const age = describeAge(await client.daemon.getDaemon({}));
+      if (age) note(`the daemon ${age}.\n${RESTART_DAEMON}`);
       // The browser gets a code of its own, so that the printed one stays good.
       if (options.open && hasDisplay()) await browse((await client.access.createLink(destination)).url);
     });
