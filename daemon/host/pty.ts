@@ -157,7 +157,10 @@ export class Pty {
   }
 }
 
-/** Reads into `scratch` from `start` until it is full, nothing is waiting or time is up, and returns the end. */
+/**
+ * Reads into `scratch` from `start` until it is full, nothing is waiting or time is up, and returns the end.
+ * It always reads once, so no progress means that the terminal is dry.
+ */
 function fill(fd: number, start: number): number {
   let end = start;
   const { stackTraceLimit } = Error;
@@ -165,9 +168,11 @@ function fill(fd: number, start: number): number {
   Error.stackTraceLimit = 0;
   try {
     const deadline = performance.now() + FILL_MS;
-    for (let length = 1; length > 0 && end < scratch.length && performance.now() < deadline; end += length) {
+    let length: number;
+    do {
       length = readSync(fd, scratch, end, scratch.length - end, null);
-    }
+      end += length;
+    } while (length > 0 && end < scratch.length && performance.now() < deadline);
   } catch {
     // EAGAIN or EIO: there is no more.
   }

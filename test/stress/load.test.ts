@@ -167,15 +167,20 @@ describe.runIf(LINUX)("under load", () => {
       actors: (await t.client.inspect.listActors({})).actors.length,
       folders: readdirSync(join(t.state, "sessions")),
     });
+    /** V8 collects and shrinks its heaps once a process has been idle for a while. */
+    const atRest = async () => {
+      if (FULL) await delay(60_000);
+      return pssMb(pids);
+    };
     await t.client.sessions.removeSession({ sessionId: await t.create({ command: ["cat"] }), force: true });
     await expect.poll(counts).toMatchObject({ actors: 1 });
     const before = await counts();
     // The first cycles grow the heaps to their working size.
     await cycles(scale(1000, 10));
-    const memory = pssMb(pids);
+    const memory = await atRest();
     await cycles(scale(4000, 40));
     await expect.poll(counts).toEqual(before);
-    figure("MB gained over the last 4,000 cycles", pssMb(pids) - memory, 30);
+    figure("MB gained over the last 4,000 cycles", (await atRest()) - memory, 20);
   });
 });
 
