@@ -8,5 +8,15 @@ import type { Log } from "./log.js";
 export function explain(error: unknown, method: DescMethod, log: Log): ConnectError {
   if (error instanceof ConnectError) return error;
   log.error({ method: method.name, err: error }, "call failed");
-  return refusal(ErrorReason.INTERNAL, `${method.name} failed: ${errorMessage(error)}`);
+  return damageOf(error) ?? refusal(ErrorReason.INTERNAL, `${method.name} failed: ${errorMessage(error)}`);
+}
+
+/** SQLite finds a damaged page only when it needs it, which may be in any call. */
+export function damageOf(error: unknown): ConnectError | undefined {
+  if (!/^SQLITE_(CORRUPT|NOTADB)/.test((error as { code?: string } | undefined)?.code ?? ""))
+    return undefined;
+  return refusal(
+    ErrorReason.UNREADABLE_STATE,
+    `the state folder's troupe.db is damaged: ${errorMessage(error)}. With no daemon running, restore it from a backup, or move it aside to start with no projects and sessions`,
+  );
 }

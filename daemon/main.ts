@@ -7,6 +7,7 @@ import { ALREADY_RUNNING, type DaemonOptions, type RunningDaemon } from "../prot
 import { Credentials } from "./access/credentials.js";
 import { compileEarly } from "./compile-early.js";
 import { readConfig } from "./config.js";
+import { damageOf } from "./explain.js";
 import { createInspector } from "./inspect/inspector.js";
 import { Ledger } from "./ledger/ledger.js";
 import { Scribe } from "./ledger/scribe.js";
@@ -146,6 +147,6 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     return { address: tcp.address, socket: home.socket, token: credentials.ownerToken, closed, close };
   } catch (error) {
     await close();
-    throw error;
+    throw damageOf(error) ?? error;
   }
 }

@@ -87,7 +87,8 @@ async function askDaemon(target: Target): Promise<Finding[]> {
 
 export function judgeHost(pid: number, outdated: boolean, live: number): Finding {
   if (pid === 0) {
-    const fix = "If this lasts, logs/daemon.log in the state folder has the cause.";
+    const fix =
+      "If troupe-host was suspended, resume it with kill -CONT. Else logs/daemon.log in the state folder has the cause.";
     return warning("host", "the process that owns the terminals is not connected", fix);
   }
   const summary = `pid ${pid}, with ${live} live ${live === 1 ? "session" : "sessions"}`;

@@ -93,10 +93,11 @@ export class Ledger {
   }
 
   private async prune(): Promise<void> {
-    const cutoff = this.store.cutoff(Date.now() - this.retentionDays * DAY_MS, MAX_RECORDS);
+    let cutoff: number | undefined;
     for (let more = true; more && !this.backlog.failure; await setImmediate()) {
       more = false;
       this.write(() => {
+        cutoff ??= this.store.cutoff(Date.now() - this.retentionDays * DAY_MS, MAX_RECORDS);
         more = this.store.deleteBelow(cutoff, PRUNE_BATCH);
       });
     }

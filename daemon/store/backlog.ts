@@ -80,7 +80,7 @@ export class Backlog {
 
 /** Such a write would fail for ever, and hold up all that follow it. */
 function isTheWritesFault(error: unknown): boolean {
-  return !/^SQLITE_(FULL|IOERR|BUSY|LOCKED|READONLY|CANTOPEN|NOMEM)/.test(
+  return !/^SQLITE_(FULL|IOERR|BUSY|LOCKED|READONLY|CANTOPEN|NOMEM|CORRUPT|NOTADB)/.test(
     (error as { code?: string }).code ?? "",
   );
 }

@@ -82,7 +82,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     await t.client.access.createToken({ name: "brief", lifetime: { nanos: 300e6 } });
     await t.kill();
     fill();
-    expect((await t.cli(["ls"])).stdout).toContain("running");
+    expect((await t.start()).ready.url).toBe("");
     await t.send(sessionId, "echo al''ive\r");
     await t.waitText(sessionId, "alive");
     await expect.poll(async () => (await t.client.access.listTokens({})).tokens).toEqual([]);
@@ -122,7 +122,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     mount("--bind", "-o", "ro", t.state);
     const sessionId = await t.script("seq 100000; read; echo after; read");
     await t.waitText(sessionId, "^100000$");
-    expect((await t.session(sessionId)).recordingFailure).not.toBe("");
+    expect((await t.cli(["show", sessionId])).stdout).toMatch(/Not recording.*read-only file system/);
     expect((await driveShell(t, old).run("echo ran")).text).toBe("ran\n");
     await expect(t.client.sessions.removeSession({ sessionId: ended })).rejects.toThrow(/read-only/);
     expect(await t.screen(ended)).toEqual(["kept"]);

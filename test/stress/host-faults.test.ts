@@ -54,6 +54,7 @@ describe("while the host is suspended", () => {
       const { RUNNING, STOPPING, STARTING, EXITED } = SessionState;
       expect(await states()).toEqual([RUNNING, STOPPING, RUNNING, STARTING]);
       await page.page.getByRole("status").getByText("Reconnecting").waitFor();
+      expect((await t.cli(["doctor"])).stdout).toContain("kill -CONT");
 
       resume();
       await retry(create);

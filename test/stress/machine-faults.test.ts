@@ -178,6 +178,36 @@ test("of damaged or newer files, all that is intact opens, and nothing is change
   expect(ids.map((id) => readFileSync(journal(id)))).toEqual(before);
 });
 
+test.each([
+  ["sessions", false],
+  ["records", true],
+])(
+  "with a damaged page of the table %s, the rest is served if it can be, and the message says what to do",
+  async (table, serves) => {
+    await t.start();
+    const sessionId = await t.script("echo intact");
+    await t.waitExit(sessionId);
+    await t.cli(["shutdown"]);
+    const path = join(t.state, "troupe.db");
+    const database = new Sqlite(path);
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    const query = "SELECT rootpage, (SELECT * FROM pragma_page_size) FROM sqlite_schema WHERE name = ?";
+    const [[page, size]] = database.prepare(query).raw().all([table]) as [[number, number]];
+    database.close();
+    const intact = readFileSync(path);
+    const damaged = Buffer.from(intact).fill(0xff, (page - 1) * size, page * size);
+    writeFileSync(path, damaged);
+    try {
+      const screen = await t.cli(["screen", sessionId]);
+      expect(screen.stdout.trim(), screen.stderr).toBe(serves ? "intact" : "");
+      expect((await t.cli(["log"])).stderr).toMatch(/troupe.db is damaged.*backup.*move (it|the file) aside/);
+      expect(readFileSync(path).equals(damaged)).toBe(true);
+    } finally {
+      await t.cli(["shutdown"]);
+    }
+  },
+);
+
 test("a damaged database is left as it is, and the message says what to do", async () => {
   const path = join(t.state, "troupe.db");
   writeFileSync(path, "not a database ".repeat(500));

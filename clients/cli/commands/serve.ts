@@ -13,7 +13,7 @@ import { isListening, type StartReport } from "../../sdk/ensure-daemon.js";
 import { examples, integer, type JsonOption } from "../arguments.js";
 import { clientOf } from "../connection.js";
 import { loadBuilt } from "../load.js";
-import { printLines } from "../print.js";
+import { note, printLines } from "../print.js";
 import { openCurrentProject } from "../projects.js";
 
 /** How long another daemon may hold the home without answering, as it does while it starts or ends. */
@@ -110,7 +110,13 @@ function isAlreadyRunning(error: unknown): boolean {
 async function announce({ address, socket, token }: RunningDaemon, json: boolean | undefined): Promise<void> {
   const client = clientOf({ socket });
   try {
-    const { url } = await client.access.createLink(await openCurrentProject(client));
+    const { url } = await client.access
+      .createLink(await openCurrentProject(client))
+      .catch((error: unknown) => {
+        // As on a full disk, when the sessions must still be reached.
+        note(`the daemon runs, but has no link to give: ${errorMessage(error)}`);
+        return { url: "" };
+      });
     await printLines([json ? JSON.stringify({ url, address, socket, token, pid: process.pid }) : url]);
   } finally {
     client.close();

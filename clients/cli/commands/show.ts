@@ -26,6 +26,7 @@ function toRows(session: Session): string[][] {
     Name: session.name,
     State: describeState(session) + (session.exit?.stopped ? " (stopped)" : ""),
     Failure: session.failure,
+    "Not recording": session.recordingFailure,
     Command: describeCommand(session),
     Profile: enumName(ProfileSchema, session.profile),
     Provider: session.provider,
