@@ -294,11 +294,15 @@ test("an idle page keeps its link busy, and notices by itself when the link goes
   await window.type("echo late-$((1 + 1))\n");
   await window.waitText("late-2");
 
+  await window.page.evaluate(`window.saidSo = false;
+    new MutationObserver(() => { saidSo ||= document.body.textContent.includes("Disconnected"); })
+      .observe(document.body, { subtree: true, childList: true, characterData: true })`);
   relay.stall();
   const connections = () => relay.calls.filter((method) => method.endsWith("/SyncWindow")).length;
   const opened = connections();
   for (let period = 0; period < 4; period++) await window.page.clock.fastForward(10_000);
   await expect.poll(connections).toBeGreaterThan(opened);
+  expect(await window.page.evaluate("saidSo")).toBe(true);
   relay.mend();
   await window.type("echo back-$((1 + 2))\n");
   await window.waitText("back-3");

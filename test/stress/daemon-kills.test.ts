@@ -31,6 +31,9 @@ test("SIGKILL at random moments loses and doubles nothing, and pages and streams
   const shell = await t.shell();
   const browser = await launchBrowser();
   const page = await openSession(browser, t, copier);
+  const keyboard = await openSession(browser, t, await t.script("stty raw; echo ready; cat >typed"));
+  await keyboard.waitText("ready");
+  let typed = "";
 
   const events: Event[] = [];
   const following = (async () => {
@@ -53,6 +56,9 @@ test("SIGKILL at random moments loses and doubles nothing, and pages and streams
       exits.push(await t.script(outlive));
       lines.push(outlive);
       await t.send(shell, `${outlive}\r`);
+      const keys = `key ${round};`.repeat(4);
+      typed += keys;
+      const pressing = keyboard.page.keyboard.type(keys, { delay: 10 });
       await delay(ms);
       await t.restart();
       const back = performance.now();
@@ -66,7 +72,9 @@ test("SIGKILL at random moments loses and doubles nothing, and pages and streams
       await Promise.all([
         timed(recoveries.stream, () => outputOf(events.slice(-3)).toString()),
         timed(recoveries.page, async () => (await page.screen()).at(-1) ?? ""),
+        pressing,
       ]);
+      await expect.poll(() => readFileSync(join(t.project, "typed"), "utf8")).toBe(typed);
     }
     going = false;
     await typing;

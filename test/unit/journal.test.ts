@@ -1,13 +1,15 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { create } from "@bufbuild/protobuf";
+import { crc32 } from "node:zlib";
+import { create, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { readCheckpoint, writeCheckpoint } from "../../daemon/host/journal/checkpoint.js";
+import { fileAt } from "../../daemon/host/journal/files.js";
 import { Journal } from "../../daemon/host/journal/journal.js";
 import type { Entry } from "../../daemon/host/journal/record.js";
-import { StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { CheckpointSchema, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 
 const root = mkdtempSync(join(tmpdir(), "troupe-journal-"));
@@ -114,6 +116,15 @@ test("a segment of a newer format is refused", async () => {
   const { folder } = write([5]);
   writeFileSync(files(folder)[0]!, "TROUPEJ\x02");
   await expect(Journal.open(folder)).rejects.toThrow(/newer Troupe/);
+});
+
+test("a checkpoint of a newer format is refused", async () => {
+  const folder = mkdtempSync(join(root, "c"));
+  const body = toBinary(CheckpointSchema, create(CheckpointSchema, { version: 2 }));
+  const crc = Buffer.alloc(4);
+  crc.writeUInt32LE(crc32(body));
+  writeFileSync(fileAt(folder, 1, "checkpoint"), Buffer.concat([crc, body]));
+  await expect(readCheckpoint(folder)).rejects.toThrow(/newer Troupe. Upgrade/);
 });
 
 test("a damaged checkpoint gives way to the one before it", async () => {

@@ -10,6 +10,7 @@ import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js"
 import { RemovalRisksSchema } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { createTunnelCallee, routesOf } from "../../proto/tunnel/callee.js";
 import { createTunnelCaller } from "../../proto/tunnel/caller.js";
+import { encodeShort } from "../../proto/tunnel/shorthand.js";
 import { expectRefusal } from "../support/errors.js";
 
 const turn = () => new Promise(setImmediate);
@@ -119,8 +120,13 @@ test("whatever frames arrive, closing leaves no handler running", async () => {
     },
     { requiredKeys: ["call"] },
   );
+  const number = fc.oneof({ arbitrary: fc.nat(), weight: 9 }, fc.double());
+  const short = fc
+    .tuple(fc.nat(3), fc.record({ first: number, second: number, third: number, bytes: fc.uint8Array() }))
+    .map(([call, fields]) => encodeShort(call, fields));
   const bytes = fc.oneof(
     { arbitrary: frame.map((each) => toBinary(FrameSchema, create(FrameSchema, each))), weight: 9 },
+    { arbitrary: short, weight: 3 },
     fc.uint8Array(),
   );
   await fc.assert(
