@@ -8,11 +8,17 @@ test("the last output comes before the exit, however long the host is kept from 
   let now = 0;
   const clock = vi.spyOn(performance, "now").mockImplementation(() => ++now * 1000);
   onTestFinished(() => clock.mockRestore());
-  const launch = create(LaunchSchema, { file: "/bin/sh", args: ["-c", "printf last"], cwd: "/" });
+  const launch = create(LaunchSchema, { file: "/bin/sh", args: ["-c", "stty -echo; printf first; read _; printf last"], cwd: "/" });
   let output = "";
   await new Promise((exit) => {
-    const listener = { output: (bytes: Buffer) => (output += bytes), exit };
-    new Pty(launch, create(SizeSchema, { cols: 80, rows: 24 }), listener).pause();
+    const pty = new Pty(launch, create(SizeSchema, { cols: 80, rows: 24 }), {
+      output(bytes) {
+        output += bytes;
+        pty.pause();
+        pty.write(Buffer.from("\n"));
+      },
+      exit,
+    });
   });
-  expect(output).toBe("last");
+  expect(output).toBe("firstlast");
 });
