@@ -160,7 +160,10 @@ __troupe_take() {
     if ! __troupe_parses; then
       # It would leave the shell waiting for more. Through eval it is an error.
       # After some of those, bash knows no reserved word in the next line, unless another eval comes between.
-      __troupe_line="eval -- ${__troupe_line@Q}"'; eval "(exit $?)"'
+      __troupe_line="eval -- ${__troupe_line@Q}"
+      # bash 5.0 takes the end of such a text for Ctrl+D, and exits.
+      if ((__troupe_version == 500)); then __troupe_line="($__troupe_line)"; fi
+      __troupe_line+='; eval "(exit $?)"'
     elif [[ $__troupe_line == *$'\n'* ]]; then
       # Apart, each line would be a command, and Ctrl+C would only skip to the next.
       if [[ $__troupe_line != *$'\n' ]]; then __troupe_line+=$'\n'; fi
