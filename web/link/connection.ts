@@ -4,6 +4,7 @@ import { Code, ConnectError, createClient, type Transport } from "@connectrpc/co
 import type { Grant } from "../../proto/gen/troupe/v1/access_pb.js";
 import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { createStore, type Store, whenStore } from "../store.js";
+import { peeksShown } from "./peek.js";
 import { isAccepted, redeem, TOKEN_KEY } from "./sign-in.js";
 import { openSocket } from "./socket.js";
 
@@ -68,6 +69,7 @@ export class Connection {
     call: (transport: Transport, signal: AbortSignal) => Promise<T>,
     onBreak?: (error: unknown) => void,
   ): Promise<T | undefined> {
+    await peeksShown();
     while (!signal.aborted) {
       const transport = await whenStore(this.state, (now) => now.status === "connected" && now.transport);
       if (signal.aborted) break;

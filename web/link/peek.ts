@@ -8,15 +8,16 @@ import { TOKEN_KEY } from "./sign-in.js";
 /** A screen without its history. Undefined if it could not be had, for a reason that Attach will meet too. */
 export type Peek = Promise<Pick<Snapshot, "offset" | "data" | "historyFollows"> | undefined>;
 
-/** A daemon on this machine has answered by then. One further away leaves time for other work. */
-const DUE_MS: number = 30;
+/** A daemon on this machine has answered by then. For one further away, the rest of the page goes ahead. */
+const DUE_MS: number = 60;
 
 const peeks: Map<string, Peek> = new Map();
 let arrived: Promise<unknown> | undefined;
+let shown: Promise<void> | undefined;
 
 export function peekAt(sessionIds: readonly string[]): void {
   const token = localStorage.getItem(TOKEN_KEY);
-  if (!token) return;
+  if (!token || sessionIds.length === 0) return;
   for (const id of sessionIds)
     peeks.set(
       id,
@@ -25,9 +26,14 @@ export function peekAt(sessionIds: readonly string[]): void {
   arrived = Promise.all(peeks.values());
 }
 
-/** Resolves once the screens are here, or overdue. */
-export function peeksDue(): Promise<unknown> {
-  return Promise.race([arrived, new Promise((resolve) => setTimeout(resolve, DUE_MS))]);
+/** Resolves once the screens have been painted, or are overdue. Other work would compete with them until then. */
+export function peeksShown(): Promise<void> {
+  shown ??= new Promise((resolve) => {
+    if (!arrived) return resolve();
+    setTimeout(resolve, DUE_MS);
+    void arrived.then(() => requestAnimationFrame(() => setTimeout(resolve)));
+  });
+  return shown;
 }
 
 /** Hands a session's screen to the first view that asks. */

@@ -3,7 +3,7 @@ import type { LazyExoticComponent } from "react";
 import { lazy, type ReactElement, useEffect, useState } from "react";
 import { followAgents } from "../agents/attention.js";
 import { titlePrefix } from "../agents/state.js";
-import { peeksDue } from "../link/peek.js";
+import { peeksShown } from "../link/peek.js";
 import { settings } from "../settings.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
@@ -40,7 +40,7 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
   const grant = useStore(workspace.services.connection.state, (state) => state.grant);
   // The first render has only the terminals and the room around them, so that nothing else delays their screens.
   const [bare, setBare] = useState(true);
-  useEffect(() => void peeksDue().then(() => setTimeout(() => setBare(false))), []);
+  useEffect(() => void peeksShown().then(() => setBare(false)), []);
   const title = useStore(workspace.services.catalog, ({ sessions }) => {
     const session = active && sessions.get(active.sessionId);
     return `${titlePrefix(sessions.values(), session)}${active ? `${labelOf(session)} · ` : ""}Troupe`;
