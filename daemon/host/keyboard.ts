@@ -108,8 +108,8 @@ export class Keyboard {
   }
 
   private follow(bytes: Uint8Array): WatchedEnter[] {
-    const alternate = this.recording.screen.emulator.terminal.buffer.active.type === "alternate";
-    const entered = this.lines.input(bytes, { alternate });
+    const { active, alt } = this.recording.screen.emulator.parts.core.buffers;
+    const entered = this.lines.input(bytes, { alternate: active === alt });
     this.watch?.typed(bytes, this.submitter);
     this.submitters?.typed(bytes, this.submitter);
     return entered;

@@ -42,11 +42,12 @@ function quitIfUnneeded(): void {
   if (sockets.clients.size === 0 && sessions.allLive().length === 0) quit();
 }
 
-sockets.on("connection", (link) => {
+sockets.on("connection", (link, { socket: wire }) => {
   runTunnel(
     link,
     (send) => createTunnelCallee(send, callee),
     new ConnectError("the daemon has gone", Code.Canceled),
+    wire,
   );
   link.on("close", quitIfUnneeded);
 });

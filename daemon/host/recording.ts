@@ -57,12 +57,12 @@ export class Recording {
   /** Appends a program's output. It keeps no reference to the bytes. */
   output(bytes: Uint8Array): void {
     const { journal, screen } = this;
-    const entry = screen.meter.flooding
-      ? journal.appendBorrowed(screen.store.copy(bytes, journal.end + bytes.length), Date.now())
-      : journal.append({ case: "output", value: Buffer.from(bytes) }, Date.now());
-    // Viewers first, since one may be waiting for this echo.
-    this.grown.notify();
-    screen.push(entry);
+    const announce = (): void => this.grown.notify();
+    screen.push(
+      screen.meter.flooding
+        ? journal.appendBorrowed(screen.store.copy(bytes, journal.end + bytes.length), announce)
+        : journal.appendOutput(Buffer.from(bytes), announce),
+    );
   }
 
   append(kind: Exclude<Event["kind"], { case: "output" }>, time: number = Date.now()): void {

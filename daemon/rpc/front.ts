@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
@@ -103,8 +104,8 @@ export function createFront(
       const { revoked } = caller;
       const options = { ...callee, values: valuesFor(caller) };
       tunnels.handleUpgrade(request, socket, head, (link) => {
-        const end = runTunnel(link, (send) => createTunnelCallee(send, options), GONE);
-        keepAlive(link, socket);
+        const end = runTunnel(link, (send) => createTunnelCallee(send, options), GONE, socket);
+        keepAlive(link, request.socket);
         if (!revoked) return;
         whileOpen(link, revoked, () => {
           end.close(GONE);
@@ -158,11 +159,14 @@ function whileOpen(stream: NodeJS.EventEmitter, signal: AbortSignal, onAbort: ()
 }
 
 /** Any byte shows that the peer is there: a pong may be queued behind a large paste. */
-function keepAlive(link: WebSocket, socket: Duplex): void {
+function keepAlive(link: WebSocket, socket: Socket): void {
   let silentRounds = 0;
-  socket.on("data", () => {
-    silentRounds = 0;
-  });
-  const timer = setInterval(() => (++silentRounds > 2 ? link.terminate() : link.ping()), PING_MS);
+  let heard = socket.bytesRead;
+  const timer = setInterval(() => {
+    silentRounds = socket.bytesRead > heard ? 1 : silentRounds + 1;
+    heard = socket.bytesRead;
+    if (silentRounds > 2) link.terminate();
+    else link.ping();
+  }, PING_MS);
   link.once("close", () => clearInterval(timer));
 }

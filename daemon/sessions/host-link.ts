@@ -158,6 +158,7 @@ export class HostLink {
       socket,
       (send) => createTunnelCaller(send, (open) => watchdog.expect(open > STANDING_CALLS)),
       GONE,
+      wire,
     );
     socket.on("message", noteRelayed);
     const host = { ...createClient(HostService, transport), transport };

@@ -211,6 +211,8 @@ export interface Core {
   /** Calls back when the page has loaded a theme, which drops the colours that a program set. */
   onThemeLoaded(listener: () => void): void;
   announceWrite(): void;
+  /** Has `schedule` decide when the page's hidden text field follows the cursor, which it does for input methods. */
+  paceTextField(schedule: (move: () => void) => void): void;
   /** Tells the page's renderer and scrollbar that rows were replaced behind their back. */
   redraw(): void;
   clearSelection(): void;
@@ -266,6 +268,10 @@ export function openCore(terminal: XTerminal): Core {
       core.optionsService.onSpecificOptionChange("theme", () => queueMicrotask(listener));
     },
     announceWrite: () => core._onWriteParsed.fire(),
+    paceTextField(schedule): void {
+      const move: () => void = core._syncTextArea.bind(core);
+      core._syncTextArea = () => schedule(move);
+    },
     redraw(): void {
       // The scrollbar skips a move to the row where it believes that it already is.
       if (core._viewport) core._viewport._latestYDisp = undefined;

@@ -8,7 +8,11 @@ test("the last output comes before the exit, however long the host is kept from 
   let now = 0;
   const clock = vi.spyOn(performance, "now").mockImplementation(() => ++now * 1000);
   onTestFinished(() => clock.mockRestore());
-  const launch = create(LaunchSchema, { file: "/bin/sh", args: ["-c", "stty -echo; printf first; read _; printf last"], cwd: "/" });
+  const launch = create(LaunchSchema, {
+    file: "/bin/sh",
+    args: ["-c", "stty -echo; printf first; read _; printf last"],
+    cwd: "/",
+  });
   let output = "";
   await new Promise((exit) => {
     const pty = new Pty(launch, create(SizeSchema, { cols: 80, rows: 24 }), {

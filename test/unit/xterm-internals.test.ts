@@ -19,7 +19,7 @@ test("no other file of the terminal core names a private member", () => {
 
 test.each([
   ["@xterm/xterm/lib/xterm.mjs", []],
-  ["@xterm/headless", ["_viewport", "_latestYDisp"]],
+  ["@xterm/headless", ["_syncTextArea", "_viewport", "_latestYDisp"]],
 ])("%s has every private name", (path, absent) => {
   const code = bundle(path);
   expect(privateNames(source).filter((name) => !new RegExp(`\\.${name}\\b`).test(code))).toEqual(absent);

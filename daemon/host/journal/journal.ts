@@ -79,11 +79,25 @@ export class Journal {
     return entry;
   }
 
-  /** Appends output whose memory will be used again, so followers read it from the disk. */
-  appendBorrowed(value: Uint8Array, time: number): Entry {
-    const entry = entryAt(this.end, time, { case: "output", value });
+  /** Appends output. `announce` is called once it can be read, just before it is written, so an echo waits for no disk. */
+  appendOutput(value: Uint8Array, announce: () => void): Entry {
+    const entry = entryAt(this.end, Date.now(), { case: "output", value });
+    this.remember(entry);
+    try {
+      announce();
+    } finally {
+      this.write(entry);
+    }
+    return entry;
+  }
+
+  /** The same for output whose memory will be used again, which followers therefore read from the disk. */
+  appendBorrowed(value: Uint8Array, announce: () => void): Entry {
+    const entry = entryAt(this.end, Date.now(), { case: "output", value });
+    this.end = entry.next;
     if (this.write(entry)) this.recent.length = 0;
     else this.remember({ ...entry, kind: { case: "output", value: Buffer.from(value) } });
+    announce();
     return entry;
   }
 
@@ -137,16 +151,16 @@ export class Journal {
 
   private remember(entry: Entry): void {
     const { recent } = this;
+    this.end = entry.next;
     recent.push(entry);
     while (recent.length > RECENT_ENTRIES || entry.offset - (recent[0] as Entry).offset > RECENT_BYTES) {
       recent.shift();
     }
   }
 
-  /** Moves the end past the entry, and returns whether that is on disk. */
+  /** Returns whether the entry is on disk. */
   private write(entry: Entry): boolean {
     const { writing } = this;
-    this.end = entry.next;
     if (!writing) return false;
     try {
       let segment = this.segments.at(-1);
