@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { closeSync, constants, openSync, readdirSync, rmSync } from "node:fs";
+import { closeSync, constants, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { type Event, followEvents, RecordKind, retry, SessionState } from "../../clients/sdk/index.js";
 import { launchBrowser, openSession } from "../support/browser.js";
 import { startCommand } from "../support/commands.js";
@@ -15,7 +15,11 @@ beforeEach(async () => {
 });
 afterEach(() => t.close());
 
-const hostPid = async () => (await t.client.daemon.getDaemon({})).hostPid;
+async function hostPid() {
+  const read = async () => (await t.client.daemon.getDaemon({})).hostPid;
+  // Signalling pid 0 would reach this whole process group.
+  return vi.waitUntil(read, { timeout: 30_000, interval: 20 });
+}
 const states = async () => (await t.client.sessions.listSessions({})).sessions.map(({ state }) => state);
 
 describe("while the host is suspended", () => {
@@ -102,7 +106,6 @@ test("a recording whose replay ends the host is tried twice, and then opens with
   const trap = join(folder, "000000000000001.checkpoint");
   execFileSync("mkfifo", [trap]);
   const kill = async () => {
-    await expect.poll(hostPid).toBeGreaterThan(0);
     const pid = await hostPid();
     process.kill(pid, "SIGKILL");
     await expect.poll(() => isRunning(pid)).toBe(false);
@@ -133,4 +136,17 @@ test("a recording whose replay ends the host is tried twice, and then opens with
   await t.start();
   expect(await t.screen(fatal)).toEqual(["fatal"]);
   expect(readdirSync(folder).filter((name) => name.startsWith("replay-"))).toEqual([]);
+});
+
+test("one that ends the host even without its screen is lost, says why, and can be removed", async () => {
+  const sessionId = await t.script("cat");
+  for (const death of [1, 2, 3]) writeFileSync(join(t.state, "sessions", sessionId, `replay-${death}`), "");
+  process.kill(await hostPid(), "SIGKILL");
+  expect(await t.waitExit(sessionId)).toMatchObject({
+    state: SessionState.LOST,
+    failure: expect.stringContaining("died repeatedly"),
+  });
+  await expectRefusal(t.output(sessionId), "FailedPrecondition", "UNREADABLE_STATE", "replay-*");
+  await t.client.sessions.removeSession({ sessionId });
+  expect(await states()).toEqual([]);
 });
