@@ -4,7 +4,8 @@ const SHORT_RUN_BYTES: number = 48;
 /** A growing list of bytes, for gathering the many short runs that a splitter reports. */
 export class ByteList {
   length: number = 0;
-  private bytes: Uint8Array = new Uint8Array(0);
+  /** Its first `length` bytes are the list. Adding may replace it. */
+  bytes: Uint8Array = new Uint8Array(0);
 
   add(byte: number): void {
     if (this.length === this.bytes.length) this.grow(1);

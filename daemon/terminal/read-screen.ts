@@ -3,11 +3,11 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { ReadScreenRequest, ReadScreenResponseSchema } from "../../proto/gen/troupe/v1/screen_pb.js";
 import type { AnyEmulator } from "./emulator.js";
-import { rowsOf, usedLength, wrappedLength } from "./rows.js";
+import { rowsOf, textOf, usedLength, wrappedLength } from "./rows.js";
 import { cellStyle, changeStyle, PLAIN, type Style, showsOnBlank } from "./style.js";
 import { CELL_WORDS, HAS_EXTENDED, type Line, wordsOf } from "./xterm-internals.js";
 
-/** Cells between two yields: about two milliseconds' work. */
+/** Cells between two yields: under a millisecond's work. */
 const CELLS_PER_STEP: number = 60_000;
 
 /** Reads all of a response but its offset. Leave the emulator untouched while this yields. */
@@ -38,7 +38,7 @@ export function* readScreen(
       const next = request.joinWrapped && rows[index + 1]?.isWrapped ? rows[index + 1] : undefined;
       const length = next ? wrappedLength(row, next) : visibleLength(row, request.styled);
       if (request.styled) [text, style] = appendStyled(text, style, row, length);
-      else text += row.translateToString(false, 0, length);
+      else text += textOf(row, 0, length);
       if (!next) {
         // The rows before an empty last one may end in blanks.
         if (length === 0 && !showsOnBlank(style)) text = trimBlanks(text);
@@ -84,6 +84,7 @@ function appendStyled(before: string, from: Style, row: Line, length: number): [
   const words = wordsOf(row);
   let text = before;
   let style = from;
+  let written = 0;
   let fg: number | undefined;
   let bg: number | undefined;
   for (let col = 0; col < length; col += row.getWidth(col) || 1) {
@@ -92,10 +93,10 @@ function appendStyled(before: string, from: Style, row: Line, length: number): [
       fg = words[at + 1];
       bg = words[at + 2];
       const next = cellStyle(row, col);
-      text += changeStyle(style, next);
+      text += textOf(row, written, col) + changeStyle(style, next);
+      written = col;
       style = next;
     }
-    text += row.getString(col) || " ";
   }
-  return [text, style];
+  return [text + textOf(row, written, length), style];
 }

@@ -1,9 +1,20 @@
 // Operations on whole rows, which resizing, snapshots and reading share.
 
-import { type Buffer, CELL_WORDS, EMPTY, type Line, setWords, wordsOf } from "./xterm-internals.js";
+import {
+  type Buffer,
+  CELL_WORDS,
+  CODE_MASK,
+  COMBINED,
+  EMPTY,
+  type Line,
+  setWords,
+  WIDTH_SHIFT,
+  wordsOf,
+} from "./xterm-internals.js";
 
 /** Rows in one allocation, which lives as long as any of them. */
 const BLOCK_ROWS: number = 32;
+const SPACE: number = 0x20;
 /** A scrollback's worth. */
 const MAX_SPARE_ROWS: number = 10_000;
 
@@ -89,6 +100,24 @@ export function usedLength(line: Line): number {
   let end = words.length - CELL_WORDS;
   while (end >= 0 && words[end] === EMPTY && words[end + 1] === 0 && words[end + 2] === 0) end -= CELL_WORDS;
   return end / CELL_WORDS + 1;
+}
+
+/** The text of a row's cells from `start` up to `end`. xterm.js's own is a chain with a link for each cell. */
+export function textOf(line: Line, start: number, end: number): string {
+  const words = wordsOf(line);
+  const units: number[] = [];
+  for (let col = start; col < end; ) {
+    const content = words[col * CELL_WORDS] as number;
+    const code = content & CODE_MASK;
+    if (content & COMBINED || code > 0xffff) {
+      const text = line.getString(col);
+      for (let at = 0; at < text.length; at++) units.push(text.charCodeAt(at));
+    } else {
+      units.push(code || SPACE);
+    }
+    col += content >> WIDTH_SHIFT || 1;
+  }
+  return String.fromCharCode(...units);
 }
 
 /** The number of cells that a row gives to a line that goes on: all but the gap that a wide character left. */

@@ -4,7 +4,7 @@
 import { isKnownSgr } from "./unhandled.js";
 
 /** The sequence does something that skimming cannot follow, or has not ended. */
-export const BARRIER: number = 0;
+const BARRIER: number = 0;
 /** It leaves cells and cursor alone. The scanner has noted it. */
 export const SETTING: number = 1;
 /** OSC 8. */

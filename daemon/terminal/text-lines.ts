@@ -2,13 +2,12 @@
 // kept as bytes. Lines become cells when something goes back over them, until output is calm again.
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { KIB } from "../../proto/limits.js";
+import { ByteList } from "./byte-list.js";
 
 /** A cursor cannot go back further than this in bytes, or in one line's cells. */
 const MAX_HELD_BYTES: number = 64 * KIB;
 const TAB_STOP: number = 8;
 const LF: number = 0x0a;
-/** Up to this many bytes, a loop copies faster than a view can be made for `set`. */
-const SHORT_RUN_BYTES: number = 48;
 
 const decoder: InstanceType<typeof TextDecoder> = new TextDecoder("utf-8", { ignoreBOM: true });
 const encoder: InstanceType<typeof TextEncoder> = new TextEncoder();
@@ -26,10 +25,9 @@ export class TextLines {
   /** The cursor's column. It is known only after `edit`. */
   column: number = 0;
   /** The text before `lines`, from where it has not been taken. */
-  private bytes: Uint8Array = new Uint8Array(KIB);
-  private length: number = 0;
+  private readonly text: ByteList = new ByteList();
   private taken: number = 0;
-  /** The last lines while they are edited. Otherwise none, and the cursor is at the end of `bytes`. */
+  /** The last lines while they are edited. Otherwise none, and the cursor is at the end of `text`. */
   private lines: Line[] = [];
   /** The cursor's place in `lines`. */
   private index: number = 0;
@@ -43,7 +41,7 @@ export class TextLines {
 
   /** How many bytes of text there are so far, unless the last lines are being edited. */
   get size(): number | undefined {
-    return this.lines.length === 0 ? this.taken + this.length : undefined;
+    return this.lines.length === 0 ? this.taken + this.text.length : undefined;
   }
 
   /** How many columns the cursor's line takes. */
@@ -55,7 +53,7 @@ export class TextLines {
   write(source: Uint8Array, start: number, end: number): void {
     const line = this.lines[this.index];
     if (!line) {
-      this.append(source, start, end);
+      this.text.addRun(source, start, end);
       return;
     }
     this.column = put(line, this.column, decoder.decode(source.subarray(start, end)));
@@ -66,7 +64,7 @@ export class TextLines {
   lineFeed(): void {
     this.row++;
     if (this.lines.length === 0) {
-      this.appendLineFeed();
+      this.text.add(LF);
     } else if (++this.index === this.lines.length) {
       this.lines.push({ cells: [], redrawn: false });
       if (this.lines.length > this.rows) this.store(1);
@@ -78,8 +76,8 @@ export class TextLines {
   up(): boolean {
     this.edit();
     if (this.index > 0) this.index--;
-    else if (this.length === 0 || this.lines.length >= this.rows) return false;
-    else this.lines.unshift(this.recall(this.length - 1));
+    else if (this.text.length === 0 || this.lines.length >= this.rows) return false;
+    else this.lines.unshift(this.recall(this.text.length - 1));
     this.row--;
     this.reach = Math.max(this.reach, this.lines.length - 1 - this.index);
     return true;
@@ -110,7 +108,7 @@ export class TextLines {
   edit(): Line {
     this.calm = 0;
     if (this.lines.length === 0) {
-      const line = this.recall(this.length);
+      const line = this.recall(this.text.length);
       this.lines.push(line);
       this.column = line.cells.length;
     }
@@ -122,13 +120,13 @@ export class TextLines {
     const last = this.row + Math.max(0, this.lines.length - 1 - this.index);
     const kept = Math.min(this.rows - 1, Math.max(last - Math.min(before, this.row), this.reach));
     if (this.lines.length - 1 > kept) this.store(Math.min(this.index, this.lines.length - 1 - kept));
-    const floor = Math.max(0, this.length - MAX_HELD_BYTES);
-    let end = this.length;
-    // While lines are edited, `bytes` ends in a line feed, and so in an empty line that is not one.
+    const floor = Math.max(0, this.text.length - MAX_HELD_BYTES);
+    let end = this.text.length;
+    // While lines are edited, `text` ends in a line feed, and so in an empty line that is not one.
     for (let breaks = kept - Math.max(0, this.lines.length - 1); end > floor; end--) {
-      if (this.bytes[end - 1] === LF && breaks-- <= 0) break;
+      if (this.text.bytes[end - 1] === LF && breaks-- <= 0) break;
     }
-    while (end > 0 && end < this.length && ((this.bytes[end] as number) & 0xc0) === 0x80) end--;
+    while (end > 0 && end < this.text.length && ((this.text.bytes[end] as number) & 0xc0) === 0x80) end--;
     return this.release(end);
   }
 
@@ -137,22 +135,22 @@ export class TextLines {
     while (this.lines.length > this.index + 1 && textOf(this.lines.at(-1) as Line) === "") this.lines.pop();
     if (this.index < this.lines.length - 1) this.lines.push({ cells: [], redrawn: false });
     this.settle();
-    return this.release(this.length);
+    return this.release(this.text.length);
   }
 
   private release(end: number): Uint8Array {
-    const released = this.bytes.slice(0, end);
-    this.bytes.copyWithin(0, end, this.length);
-    this.length -= end;
+    const released = this.text.bytes.slice(0, end);
+    this.text.bytes.copyWithin(0, end, this.text.length);
+    this.text.length -= end;
     this.taken += end;
     return released;
   }
 
-  /** Takes the line that ends at `end` back out of `bytes`. */
+  /** Takes the line that ends at `end` back out of `text`. */
   private recall(end: number): Line {
     const line: Line = { cells: [], redrawn: false };
-    this.length = end === 0 ? 0 : this.bytes.lastIndexOf(LF, end - 1) + 1;
-    put(line, 0, decoder.decode(this.bytes.subarray(this.length, end)));
+    this.text.length = end === 0 ? 0 : this.text.bytes.lastIndexOf(LF, end - 1) + 1;
+    put(line, 0, decoder.decode(this.text.bytes.subarray(this.text.length, end)));
     return line;
   }
 
@@ -160,7 +158,7 @@ export class TextLines {
   private store(count: number): void {
     for (const line of this.lines.splice(0, count)) {
       const text = encoder.encode(`${textOf(line)}\n`);
-      this.append(text, 0, text.length);
+      this.text.addRun(text, 0, text.length);
     }
     this.index -= count;
   }
@@ -170,28 +168,8 @@ export class TextLines {
     if (this.lines.length === 0) return;
     this.row += this.lines.length - 1 - this.index;
     this.store(this.lines.length);
-    this.length--;
+    this.text.length--;
     this.index = this.reach = 0;
-  }
-
-  private appendLineFeed(): void {
-    if (this.length === this.bytes.length) this.grow(1);
-    this.bytes[this.length++] = LF;
-  }
-
-  private append(source: Uint8Array, start: number, end: number): void {
-    if (this.length + end - start > this.bytes.length) this.grow(end - start);
-    const bytes = this.bytes;
-    let at = this.length;
-    this.length += end - start;
-    if (end - start > SHORT_RUN_BYTES) bytes.set(source.subarray(start, end), at);
-    else for (let i = start; i < end; i++) bytes[at++] = source[i] as number;
-  }
-
-  private grow(extra: number): void {
-    const larger = new Uint8Array(2 * (this.length + extra));
-    larger.set(this.bytes.subarray(0, this.length));
-    this.bytes = larger;
   }
 }
 

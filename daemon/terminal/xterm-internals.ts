@@ -40,7 +40,6 @@ export interface Line {
   getString(col: number): string;
   hasContent(col: number): number;
   getTrimmedLength(): number;
-  translateToString(trimRight: boolean, start?: number, end?: number): string;
   addCodepointToCell(col: number, code: number, width: number): void;
   replaceCells(start: number, end: number, fill: unknown, selective?: boolean): void;
 }
