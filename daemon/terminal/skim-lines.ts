@@ -4,6 +4,7 @@
 // to bring the cursor to the bottom and then push every older row out of the scrollback.
 
 import { BEL, ESC, type Finding, type Goal, LINK_END, LINK_START, Scanner, SETTING } from "./skim-scanner.js";
+import { lastReset, onlyStyles } from "./skim-styles.js";
 
 const LF: number = 0x0a;
 const CR: number = 0x0d;
@@ -12,7 +13,7 @@ const C1_LEAD: number = 0xc2;
 /** A look at this much spares the search for a cut when barriers are close together. */
 const PROBE_BYTES: number = 8192;
 /** Bytes between two yields: under a millisecond's work. */
-const STEP_BYTES: number = 128 * 1024;
+const STEP_BYTES: number = 64 * 1024;
 
 function byteSet(members: Iterable<number>): Uint8Array {
   const set = new Uint8Array(256);
@@ -44,7 +45,7 @@ export function* skimLines(
     const scrolls = countFeeds(bytes, 0, cut, maxScrolls) + depth;
     if (scrolls < minScrolls) return undefined;
     const scanner = new Scanner(bytes);
-    let stop = yield* scanInSteps(scanner, bytes, 0, cut);
+    let stop = yield* scanInSteps(scanner, bytes, 0, cut, lastReset(bytes, cut, PROBE_BYTES));
     const settings = scanner.settings();
     if (stop === cut) stop = yield* scanInSteps(scanner, bytes, cut, end);
     if (stop === end || (stop > cut && countFeeds(bytes, cut, stop, feeds) === feeds)) {
@@ -75,16 +76,20 @@ function countFeeds(bytes: Uint8Array, start: number, end: number, max: number):
   return found;
 }
 
+/** No style counts before `reset`. */
 function* scanInSteps(
   scanner: Scanner,
   bytes: Uint8Array,
   start: number,
   end: number,
+  reset: number = 0,
 ): Generator<void, number> {
+  let forgetting = true;
   for (let at = start; ; ) {
     // Nothing that the proof covers has a line feed inside it.
     const pause = Math.min(end, bytes.indexOf(LF, at + STEP_BYTES) + 1 || end);
-    at = scan(scanner, bytes, at, pause);
+    forgetting &&= pause <= reset && onlyStyles(bytes, at, pause);
+    at = forgetting ? pause : scan(scanner, bytes, at, pause);
     if (at < pause || at === end) return at;
     yield;
   }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
+import { onlyStyles } from "../../daemon/terminal/skim-styles.js";
 import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { output, RUNS, sgr, size, text } from "../support/terminal-streams.js";
@@ -81,6 +82,45 @@ describe("keeps what comes early in a flood and still shows at its end", () => {
   ])("%s", (_, before, flood) => {
     compare(10, 4, 5, Buffer.from(before), Buffer.from(flood));
   });
+});
+
+test("a style that a later reset undoes is forgotten, and nothing else is", () => {
+  const number = fc.oneof(fc.constantFrom("", "0", "2", "5", "38", "48", "58", "6", "108"), fc.nat(110));
+  const style = fc.array(number, { maxLength: 6 }).map((codes) => `\x1b[${codes.join(";")}m`);
+  const odd = fc.constantFrom(
+    `\x1b[${"1;".repeat(30)}38;2;6;6;6m`,
+    `\x1b[${"0".repeat(70_000)}1m`,
+    `\x1b[38;5;${"9".repeat(20)}m`,
+    "\x1b[7K",
+    "\x1b[1;2K",
+    "\x07",
+    "\x0e",
+    "\x9b6n",
+    "\x1b(0",
+    "\x1b[3\n1m",
+  );
+  const lines = "\x1b[1;38;5;9m© line\x1b[m\x1b[K\r\n".repeat(1300);
+  fc.assert(
+    fc.property(fc.oneof(style, style, odd, output), fc.nat(2), (piece, place) => {
+      const parts = [lines, lines, lines, lines, "\x1b[3mlast\r\n".repeat(50)].map((part) =>
+        Buffer.from(part),
+      );
+      compare(10, 4, 5, Buffer.from("\x1b)0"), Buffer.concat(parts.toSpliced(place, 0, Buffer.from(piece))));
+    }),
+    { seed: 6, numRuns: 100 * RUNS, endOnFailure: true },
+  );
+});
+
+test.each([
+  [true, "text © \x1b[m\x1b[0m\x1b[1;107m\x1b[38;5;200;4m\x1b[48;2;1;2;3m\x1b[K\r\n"],
+  ...["\x1b[6m", "\x1b[38;5m", "\x1b[58;2;1;2m", "\x1b[A", "\x1b[1", "\x07", "\x9b"].map((text) => [
+    false,
+    text,
+  ]),
+] as [boolean, string][])("only text and styles: %s for %j, in either half", (expected, text) => {
+  for (const whole of [`${text}\n${"x".repeat(99)}\n`, `${"x".repeat(99)}\n${text}`]) {
+    expect(onlyStyles(Buffer.from(whole), 0, Buffer.byteLength(whole))).toBe(expected);
+  }
 });
 
 test.each(captures())("equals a full parse of $name, repeated", ({ cols, rows, bytes }) => {

@@ -1,0 +1,83 @@
+// Recognises output that holds only text, styles and erasing within the row, all of which skimming may forget
+// once a reset of the style follows. It is a table and not a parser, as branches are most of a parser's time.
+
+import { BEL, ESC } from "./skim-scanner.js";
+import { isKnownSgr } from "./unhandled.js";
+
+const LF: number = 0x0a;
+const MAX_CODE: number = 107;
+
+/** The states up to MAX_CODE are inside a style's code, with that value so far. */
+const TEXT: number = MAX_CODE + 1;
+const FAILED: number = TEXT + 1;
+const AFTER_ESC: number = TEXT + 2;
+/** After the first byte of the C1 controls, and of some letters. */
+const AFTER_LEAD: number = TEXT + 3;
+/** After 38, 48 or 58, and then after its 5 or its 2. */
+const COLOR: number = TEXT + 4;
+const INDEXED: number = TEXT + 5;
+const DIRECT: number = TEXT + 6;
+/** Inside a colour's last number. The next two states are inside the numbers before it. */
+const LAST_NUMBER: number = TEXT + 7;
+const STATES: number = LAST_NUMBER + 3;
+
+/** By state and byte, the next state. Each state is multiplied by 256. */
+let table: Uint16Array | undefined;
+
+function step(state: number, byte: number): number {
+  const char = String.fromCharCode(byte);
+  const digit = byte >= 0x30 && byte <= 0x39;
+  if (state <= MAX_CODE) {
+    if (digit) return state * 10 + Number(char) <= MAX_CODE ? state * 10 + Number(char) : FAILED;
+    if (char === "K") return TEXT;
+    if (state === 38 || state === 48 || state === 58) return char === ";" ? COLOR : FAILED;
+    return isKnownSgr(state) ? afterCode(char) : FAILED;
+  }
+  if (state >= LAST_NUMBER) {
+    if (digit) return state;
+    return state === LAST_NUMBER ? afterCode(char) : char === ";" ? state - 1 : FAILED;
+  }
+  if (state === TEXT || (state === AFTER_LEAD && byte >= 0xa0)) {
+    if (byte === BEL || byte === 0x0e || byte === 0x0f) return FAILED;
+    return byte === ESC ? AFTER_ESC : byte === 0xc2 ? AFTER_LEAD : TEXT;
+  }
+  if (state === AFTER_ESC && char === "[") return 0;
+  if (state === COLOR) return char === "5" ? INDEXED : char === "2" ? DIRECT : FAILED;
+  if (state === INDEXED && char === ";") return LAST_NUMBER;
+  return state === DIRECT && char === ";" ? LAST_NUMBER + 2 : FAILED;
+}
+
+function afterCode(char: string): number {
+  return char === ";" ? 0 : char === "m" ? TEXT : FAILED;
+}
+
+/** Whether the bytes from `start` up to `end`, which lie between sequences, are such output. */
+export function onlyStyles(bytes: Uint8Array, start: number, end: number): boolean {
+  table ??= Uint16Array.from({ length: STATES << 8 }, (_, at) => step(at >> 8, at & 0xff) << 8);
+  const next = table;
+  // Each step waits for the one before, so two halves at once take no longer than one.
+  const middle = Math.min(end, bytes.indexOf(LF, (start + end) >> 1) + 1 || end);
+  let first = TEXT << 8;
+  let second = TEXT << 8;
+  let at = start;
+  for (let other = middle; other < end; at++, other++) {
+    first = next[first | (bytes[at] as number)] as number;
+    second = next[second | (bytes[other] as number)] as number;
+  }
+  for (; at < middle; at++) first = next[first | (bytes[at] as number)] as number;
+  return first === TEXT << 8 && second === TEXT << 8;
+}
+
+/** Where the last reset of the style starts, among the `length` bytes before `end`; else 0. */
+export function lastReset(bytes: Uint8Array, end: number, length: number): number {
+  for (let at = end - 4; at >= Math.max(0, end - length); at--) {
+    if (
+      bytes[at] === ESC &&
+      bytes[at + 1] === 0x5b &&
+      bytes[at + (bytes[at + 2] === 0x30 ? 3 : 2)] === 0x6d
+    ) {
+      return at;
+    }
+  }
+  return 0;
+}
