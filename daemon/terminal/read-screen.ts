@@ -8,7 +8,7 @@ import { cellStyle, changeStyle, PLAIN, type Style, showsOnBlank } from "./style
 import { CELL_WORDS, HAS_EXTENDED, type Line, wordsOf } from "./xterm-internals.js";
 
 /** Cells between two yields: under a millisecond's work. */
-const CELLS_PER_STEP: number = 60_000;
+const CELLS_PER_STEP: number = 30_000;
 
 /** Reads all of a response but its offset. Leave the emulator untouched while this yields. */
 export function* readScreen(

@@ -6,9 +6,9 @@ import { RowWriter, readRows } from "./row-codec.js";
 import { RowSupply, retireRow, rowsOf, setRows } from "./rows.js";
 import type { Core, Line } from "./xterm-internals.js";
 
-/** A run of rows ends at this size, or after this many cells: about a millisecond's work. */
-const RUN_BYTES: number = 60 * KIB;
-const RUN_CELLS: number = 120_000;
+/** A run of rows ends at this size, or after this many cells: under a millisecond's work, packing included. */
+const RUN_BYTES: number = 20 * KIB;
+const RUN_CELLS: number = 40_000;
 
 /** Rows, as row-codec.ts encodes them. */
 export interface Run {
