@@ -60,7 +60,7 @@ export class Recording {
     const announce = (): void => this.grown.notify();
     screen.push(
       screen.meter.flooding
-        ? journal.appendBorrowed(screen.store.copy(bytes, journal.end + bytes.length), announce)
+        ? journal.appendFlood(screen.store.copy(bytes, journal.end + bytes.length), announce)
         : journal.appendOutput(Buffer.from(bytes), announce),
     );
   }

@@ -73,6 +73,13 @@ export const median = (values: number[]) => quantile(values, 0.5);
 export const p99 = (values: number[]) => quantile(values, 0.99);
 export const longest = (values: number[]) => quantile(values, 1);
 
+/** The mean of the middle half. A page's clock ticks in tenths of a millisecond, and a median would too. */
+export function midmean(values: number[]) {
+  const quarter = Math.floor(values.length / 4);
+  const middle = values.toSorted((a, b) => a - b).slice(quarter, values.length - quarter);
+  return middle.reduce((sum, value) => sum + value, 0) / middle.length;
+}
+
 export function geometricMean(values: number[]) {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }

@@ -95,6 +95,20 @@ export class View {
     return shownAt - pressedAt;
   }
 
+  /** Types each key as soon as the last has been echoed, and leaves the prompt empty. */
+  async typeQuickly(keys: number) {
+    await this.page.evaluate(async (count) => {
+      const terminal = probe.terminal();
+      for (let left = count; left > 0; left--) {
+        await new Promise((resolve) => {
+          const listener = terminal.onWriteParsed(() => resolve(listener.dispose()));
+          terminal.input(left % 50 === 1 ? "\x15" : "k");
+        });
+      }
+    }, keys);
+    await this.shows("^\\$ *$");
+  }
+
   async shows(pattern: string) {
     await this.expect(pattern);
     await this.outcome();

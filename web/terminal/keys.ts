@@ -51,6 +51,7 @@ export function isComposed(event: Key): boolean {
 /** What a key pressed in the terminal is for. */
 export function meaningOf(event: Key, { mac, agent, hasSelection }: KeyContext): KeyMeaning {
   const { key, ctrlKey: ctrl, shiftKey: shift, altKey: alt, metaKey: meta } = event;
+  if (key.length === 1 && !ctrl && !meta) return TERMINAL;
   if (MODIFIERS.test(key)) return { kind: "modifier" };
   if (isComposed(event)) return TERMINAL;
   const letter = shortcutLetter(event);

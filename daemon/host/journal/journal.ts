@@ -10,6 +10,8 @@ import { Segment } from "./segment.js";
 
 /** Each segment costs a checkpoint; rebuilding a lost session's screen costs up to one segment's parse. */
 const MAX_SEGMENT_BYTES: number = 32 * MIB;
+/** Under a flood the program waits for that checkpoint, and most of such a segment can be skimmed. */
+const MAX_FLOODED_SEGMENT_BYTES: number = 64 * MIB;
 /** So that trimming one segment drops a small part of what is kept. */
 const MIN_SEGMENTS: number = 8;
 /** Followers that keep up are served from memory, which also shows a live screen while the disk is full. */
@@ -33,6 +35,8 @@ export class Journal {
   end: number = 0;
   private readonly recent: Entry[] = [];
   private failing: boolean = false;
+  /** Whether the last segment holds part of a flood. */
+  private flooded: boolean = false;
 
   private constructor(
     readonly folder: string,
@@ -91,10 +95,11 @@ export class Journal {
     return entry;
   }
 
-  /** The same for output whose memory will be used again, which followers therefore read from the disk. */
-  appendBorrowed(value: Uint8Array, announce: () => void): Entry {
+  /** The same for a flood, whose memory will be used again, so that followers read it from the disk. */
+  appendFlood(value: Uint8Array, announce: () => void): Entry {
     const entry = entryAt(this.end, Date.now(), { case: "output", value });
     this.end = entry.next;
+    this.flooded = true;
     if (this.write(entry)) this.recent.length = 0;
     else this.remember({ ...entry, kind: { case: "output", value: Buffer.from(value) } });
     announce();
@@ -125,7 +130,7 @@ export class Journal {
     const checkpointOf = ({ start }: Segment): string => fileAt(this.folder, start, "checkpoint");
     const sizeOf = (segment: Segment): number =>
       segment.bytes + (statSync(checkpointOf(segment), { throwIfNoEntry: false })?.size ?? 0);
-    const room = this.writing.limitBytes - 2 * segmentBytes(this.writing);
+    const room = this.writing.limitBytes - 2 * segmentBytes(this.writing, true);
     let total = this.segments.slice(0, -1).reduce((sum, segment) => sum + sizeOf(segment), 0);
     const doomed: Segment[] = [];
     while (total > room && (this.segments[1]?.start ?? Number.POSITIVE_INFINITY) <= checkpointed) {
@@ -164,12 +169,13 @@ export class Journal {
     if (!writing) return false;
     try {
       let segment = this.segments.at(-1);
-      if (!segment || segment.bytes >= segmentBytes(writing)) {
+      if (!segment || segment.bytes >= segmentBytes(writing, this.flooded)) {
         makeFolder(this.folder);
         const previous = segment;
         segment = Segment.create(fileAt(this.folder, entry.offset, "journal"), entry.offset);
         previous?.close();
         this.segments.push(segment);
+        this.flooded = false;
         if (entry.offset > 0) writing.onSegment?.();
       }
       segment.append(entry);
@@ -183,8 +189,8 @@ export class Journal {
   }
 }
 
-function segmentBytes({ limitBytes }: JournalWriting): number {
-  return Math.min(MAX_SEGMENT_BYTES, limitBytes / MIN_SEGMENTS);
+function segmentBytes({ limitBytes }: JournalWriting, flooded: boolean): number {
+  return Math.min(flooded ? MAX_FLOODED_SEGMENT_BYTES : MAX_SEGMENT_BYTES, limitBytes / MIN_SEGMENTS);
 }
 
 function gap(offset: number, next: number): Entry {
