@@ -24,11 +24,16 @@ interface Block {
 export class FloodStore {
   /** Oldest first. */
   private readonly blocks: Block[] = [];
+  private expected: number = 0;
 
   /** Copies output that ends at the offset `end`. The copy is good until `release` reaches that. */
   copy(bytes: Uint8Array, end: number): Buffer {
-    this.reserve(bytes.length);
-    const block = this.blocks.at(-1) as Block;
+    let block = this.blocks.at(-1);
+    if (!block || block.used + Math.max(bytes.length, this.expected) > BLOCK_BYTES) {
+      block = { bytes: spare.pop() ?? Buffer.allocUnsafeSlow(BLOCK_BYTES), used: 0, end };
+      this.blocks.push(block);
+    }
+    this.expected = 0;
     block.bytes.set(bytes, block.used);
     block.used += bytes.length;
     block.end = end;
@@ -36,10 +41,8 @@ export class FloodStore {
   }
 
   /** Makes the next `length` bytes lie side by side. */
-  reserve(length: number): void {
-    const last = this.blocks.at(-1);
-    if (last && last.used + length <= BLOCK_BYTES) return;
-    this.blocks.push({ bytes: spare.pop() ?? Buffer.allocUnsafeSlow(BLOCK_BYTES), used: 0, end: 0 });
+  expect(length: number): void {
+    this.expected = length;
   }
 
   /** Nothing refers any more to the output before `offset`. */

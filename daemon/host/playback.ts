@@ -16,6 +16,8 @@ type Step = Uint8Array | Entry;
 
 /** A viewport, and what has happened since. */
 interface Stretch {
+  /** Its place in the journal. */
+  readonly offset: number;
   readonly state: Uint8Array;
   readonly steps: Step[];
   bytes: number;
@@ -37,14 +39,14 @@ export class Playback {
     return this.emulator.scrollback.owed;
   }
 
-  /** It refers to no output further back than this. */
-  get keptBytes(): number {
-    return this.stretches.reduce((sum, stretch) => sum + stretch.bytes, 0);
+  /** The offset of the oldest output that it still refers to, if any. */
+  get keptFrom(): number | undefined {
+    return this.stretches[0]?.offset;
   }
 
-  *output(bytes: Uint8Array): Generator<void, void> {
+  *output(bytes: Uint8Array, offset: number): Generator<void, void> {
     if (bytes.length >= STRETCH_BYTES) {
-      this.stretches.push({ state: captureState(this.emulator), steps: [], bytes: 0, scrolls: 0 });
+      this.stretches.push({ offset, state: captureState(this.emulator), steps: [], bytes: 0, scrolls: 0 });
     }
     const scrolls = yield* writeBacklog(this.emulator, bytes, this.stretches.length > 0);
     yield* this.keep(bytes, bytes.length, scrolls);
@@ -91,7 +93,8 @@ export class Playback {
     while (stretches[0] && later - stretches[0].scrolls >= this.emulator.scrollback.length) {
       later -= (stretches.shift() as Stretch).scrolls;
     }
-    if (this.keptBytes > MAX_KEPT_BYTES) yield* this.settle();
+    const kept = stretches.reduce((sum, stretch) => sum + stretch.bytes, 0);
+    if (kept > MAX_KEPT_BYTES) yield* this.settle();
   }
 
   private *apply({ kind, next }: Entry): Generator<void, void> {

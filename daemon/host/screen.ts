@@ -183,7 +183,7 @@ export class Screen {
     this.waiting = [];
     this.waitingBytes = 0;
     this.urgent = false;
-    if (this.meter.flooding) this.store.reserve(this.batchBytes + SLACK_BYTES);
+    this.store.expect(this.batchBytes + SLACK_BYTES);
     this.advance();
     const before = this.offset;
     let run: Uint8Array[] = [];
@@ -196,7 +196,8 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        yield* run.length > 0 ? this.playback.output(joinOutput(run)) : this.playback.event(task);
+        if (run.length > 0) yield* this.playback.output(joinOutput(run), this.offset);
+        else yield* this.playback.event(task);
       } catch (error) {
         this.listener.failed(error);
       }
@@ -205,7 +206,7 @@ export class Screen {
       this.offset = task.next;
     }
     this.working = false;
-    this.store.release(this.offset - this.playback.keptBytes);
+    this.store.release(this.playback.keptFrom ?? this.offset);
     this.folding.note(this.playback.owing ? SCROLLBACK_ROWS : this.emulator.scrollback.unfolded);
     if (this.offset > before) this.listener.parsed();
     this.advance();

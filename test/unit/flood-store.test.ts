@@ -20,20 +20,22 @@ function flooded(writable = true) {
   const folder = join(root, "session");
   if (!writable) writeFileSync(folder, "");
   const journal = Journal.create(folder, { limitBytes: 512 * MIB, onFailure() {} });
+  const failed = vi.fn((error: unknown): void => expect.unreachable(String(error)));
   const screen = new Screen(create(SizeSchema, { cols: 400, rows: 5 }), undefined, {
     parsed() {},
     congested() {},
-    failed: (error) => expect.unreachable(String(error)),
+    failed,
   });
   vi.spyOn(screen.meter, "flooding", "get").mockReturnValue(true);
   onTestFinished(() => screen.close().then(() => journal.close()));
-  return new Recording(
+  const recording = new Recording(
     journal,
     Activity.create(folder, () => {}),
     screen,
     initialStatus("id"),
     () => {},
   );
+  return Object.assign(recording, { failed });
 }
 
 test("a block is used again only once all of it is released", () => {
@@ -81,4 +83,22 @@ test("what the disk did not take of a flood is read from a copy", async () => {
   recording.output(Buffer.from("second"));
   const [entry] = recording.journal.read(0, Number.POSITIVE_INFINITY);
   expect(String(entry!.kind.value)).toBe("firstsecond");
+});
+
+test("a batch on which the emulator throws frees none of the output that is still owed", async () => {
+  const recording = flooded();
+  const { screen } = recording;
+  const release = vi.spyOn(screen.store, "release");
+  const send = (lines: number) => {
+    recording.output(Buffer.from("a line of a flood\r\n".repeat(lines)));
+    return screen.read(() => {}).then(() => setImmediate());
+  };
+  await send(12_000);
+  vi.spyOn(screen.emulator, "write").mockImplementationOnce(() => {
+    throw new Error("a fault");
+  });
+  recording.failed.mockImplementationOnce(() => {});
+  await send(30_000);
+  expect(recording.failed).toHaveBeenCalledOnce();
+  expect(release.mock.lastCall).toEqual([0]);
 });

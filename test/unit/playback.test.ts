@@ -43,7 +43,7 @@ test("owing the scrollback changes no viewport and no answer, and settling gives
       const playback = new Playback(lazy);
       for (const [next, each] of all.entries()) {
         if (each instanceof Uint8Array) {
-          finish(playback.output(each));
+          finish(playback.output(each, next));
           eager.write(each);
         } else if (each === "fold") {
           finish(playback.settle());
@@ -76,7 +76,7 @@ test("a long flood is parsed only at its end, and its scrollback cannot be read 
   };
   const lines = (from, count) => Array.from({ length: count }, (_, n) => `line number ${from + n}`);
   const send = (from, count) =>
-    finish(playback.output(Buffer.from(`${lines(from, count).join("\r\n")}\r\n`)));
+    finish(playback.output(Buffer.from(`${lines(from, count).join("\r\n")}\r\n`), from));
   send(0, 12_000);
   for (let from = 12_000; from < 92_000; from += 4000) send(from, 4000);
   expect(parsed).toBeLessThan(10_000);
