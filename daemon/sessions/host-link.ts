@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { connect, type Socket } from "node:net";
+import { availableParallelism } from "node:os";
 import { type Client, type ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { WebSocket } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
@@ -26,11 +27,12 @@ interface Link {
 
 /** Watch is always open, and nobody waits for it. */
 const STANDING_CALLS: number = 1;
-/**
- * On a busy machine a collection waits for each of its helper threads, and so does every session.
- * A small young generation frees buffers early, and saves 30 MB.
- */
-const HOST_FLAGS: readonly string[] = ["--single-threaded-gc", "--max-semi-space-size=2"];
+const HOST_FLAGS: readonly string[] = [
+  // A small young generation frees buffers early, and saves 30 MB.
+  "--max-semi-space-size=2",
+  // With no core to spare, a collection waits for each of its helper threads, and so does every session.
+  ...(availableParallelism() <= 2 ? ["--single-threaded-gc"] : []),
+];
 const GONE: ConnectError = refusal(
   ErrorReason.HOST_UNAVAILABLE,
   "the process that owns the terminals has gone",

@@ -51,8 +51,9 @@ describe.runIf(LINUX)("under load", () => {
     if (!FULL) return;
     await delay(40_000);
     const before = cpuMs(pids);
-    await delay(20_000);
-    figure("idle CPU of 500 sessions, % of a core", (cpuMs(pids) - before) / 200, 1);
+    // Long enough that the one collection with which V8 shrinks an idle heap does not pass for a rate.
+    await delay(60_000);
+    figure("idle CPU of 500 sessions, % of a core", (cpuMs(pids) - before) / 600, 1);
   });
 
   test("stalled viewers slow neither the program nor the other viewers", async () => {
