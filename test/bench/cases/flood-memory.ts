@@ -25,7 +25,11 @@ export default async function* (bench: Bench) {
       peak = Math.max(peak, pssMb(pids));
     };
     const sampler = setInterval(sample, SAMPLE_MS);
-    await view.run(`for _ in {1..${times}}; do ${workload.cat}; done`).finally(() => clearInterval(sampler));
+    // Working out the scrollback is part of any flood. A short one does it only at its end.
+    await view
+      .run(`for _ in {1..${times}}; do ${workload.cat}; done`)
+      .then(() => view.holdsHistory(workload.history))
+      .finally(() => clearInterval(sampler));
     sample();
     assertEndsWith(await view.screen(), workload);
     assert((await recorded()) - before >= times * bytes, "the journal is shorter than the flood");
