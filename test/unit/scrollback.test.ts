@@ -54,7 +54,8 @@ test("output and a read of the newest rows leave the older ones folded", () => {
   emulator.send(`${numbers(10_000, 11_500).join("\r\n")}\r\n`);
   const newest = read(emulator, { history: { start: -1600 } as any, historyOnly: true });
   expect([newest.lines, newest.historyRows]).toEqual([numbers(9900, 11_500), 10_000]);
-  expect(emulator.scrollback.unfolded).toBe(2500);
+  // Only the last fold comes back. At this width a fold has 334 rows.
+  expect(emulator.scrollback.unfolded).toBe(1500 + (10_000 % 334));
   expect(read(emulator, { history: ALL_HISTORY, historyOnly: true }).lines).toEqual(numbers(1500, 11_500));
 });
 
