@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { eventOf } from "../../proto/events.js";
+import { type Entry, eventOf } from "../../proto/events.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
 import { Journal } from "./journal/journal.js";
-import type { Entry } from "./journal/record.js";
 
 /** What the daemon has read is dropped past this size. What it has not is kept whatever the size. */
 const LIMIT_BYTES: number = 8 * MIB;

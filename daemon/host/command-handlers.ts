@@ -1,12 +1,11 @@
 import { type Duration, durationMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
-import { eventOf } from "../../proto/events.js";
+import { type Entry, eventOf } from "../../proto/events.js";
 import type { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import type { RunCommandRequest } from "../../proto/gen/troupe/v1/command_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Handlers } from "../../proto/tunnel/callee.js";
-import type { Entry } from "./journal/record.js";
 import type { Recording } from "./recording.js";
 import type { HostSessions } from "./sessions.js";
 import { keptSizeSince, sizeAt } from "./size-at.js";

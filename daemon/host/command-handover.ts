@@ -1,12 +1,13 @@
 import { unlinkSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { refusal } from "../../proto/errors.js";
+import type { Entry } from "../../proto/events.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Cause, type Mark, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Changes } from "../changes.js";
 import { type Answer, TAKE_KEY } from "../terminal/mark-reports.js";
 import { type Obstruction, PROMPT_PATIENCE_MS, PromptWatch, SETTLE_MS } from "../terminal/prompt-watch.js";
-import { type Entry, entryAt } from "./journal/record.js";
+import { entryAt } from "./journal/record.js";
 import type { Keyboard } from "./keyboard.js";
 import { RecentMap } from "./recent-map.js";
 import type { Recording } from "./recording.js";

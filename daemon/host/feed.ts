@@ -1,12 +1,11 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import { eventOf } from "../../proto/events.js";
+import { type Entry, eventOf } from "../../proto/events.js";
 import type { AttachResponseSchema } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { MIB } from "../../proto/limits.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { createQueryFilter, type QueryFilter } from "../terminal/query-filter.js";
 import { repaint } from "../terminal/repaint.js";
 import { captureState } from "../terminal/snapshot.js";
-import type { Entry } from "./journal/record.js";
 import { capture, type Recording } from "./recording.js";
 
 /** A viewer further behind than this gets a snapshot, which is quicker to send and to draw. */

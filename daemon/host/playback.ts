@@ -1,9 +1,9 @@
+import type { Entry } from "../../proto/events.js";
 import { KIB, MIB } from "../../proto/limits.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { captureState, restore } from "../terminal/snapshot.js";
 import { joinOutput } from "./flood-store.js";
-import type { Entry } from "./journal/record.js";
 
 /** Output this large starts a stretch of its own, at the cost of a snapshot. */
 const STRETCH_BYTES: number = 64 * KIB;

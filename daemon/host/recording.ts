@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { clone, create } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { refusal } from "../../proto/errors.js";
+import type { Entry } from "../../proto/events.js";
 import { type Status, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Event, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
@@ -14,7 +15,6 @@ import { captureHistory, captureState } from "../terminal/snapshot.js";
 import { type Activity, isActivity } from "./activity.js";
 import { type CapturedScreen, writeCheckpoint } from "./journal/checkpoint.js";
 import type { Journal } from "./journal/journal.js";
-import type { Entry } from "./journal/record.js";
 import type { Screen } from "./screen.js";
 
 /** Output this close in time reaches a tool as one event. Recordings play back no differently. */
@@ -57,12 +57,13 @@ export class Recording {
   /** Appends a program's output. It keeps no reference to the bytes. */
   output(bytes: Uint8Array): void {
     const { journal, screen } = this;
-    const announce = (): void => this.grown.notify();
-    screen.push(
-      screen.meter.flooding
-        ? journal.appendFlood(screen.store.copy(bytes, journal.end + bytes.length), announce)
-        : journal.appendOutput(Buffer.from(bytes), announce),
-    );
+    if (!screen.meter.flooding) {
+      screen.push(journal.appendOutput(Buffer.from(bytes), () => this.grown.notify()));
+      return;
+    }
+    const entry = journal.appendFlood(screen.store.copy(bytes, journal.end + bytes.length));
+    this.grown.notify();
+    screen.push(entry);
   }
 
   append(kind: Exclude<Event["kind"], { case: "output" }>, time: number = Date.now()): void {

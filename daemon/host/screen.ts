@@ -1,4 +1,5 @@
 import headless from "@xterm/headless";
+import type { Entry } from "../../proto/events.js";
 import { MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import { MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
@@ -11,7 +12,6 @@ import {
 import { FloodMeter } from "./flood-meter.js";
 import { FloodStore, joinOutput } from "./flood-store.js";
 import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
-import type { Entry } from "./journal/record.js";
 import { Playback } from "./playback.js";
 import { takeTurns } from "./turns.js";
 

@@ -3,13 +3,22 @@
 // So the bytes before a CR cannot matter, beyond their settings, once enough line feeds follow
 // to bring the cursor to the bottom and then push every older row out of the scrollback.
 
-import { BEL, ESC, type Finding, type Goal, LINK_END, LINK_START, Scanner, SETTING } from "./skim-scanner.js";
+import {
+  BEL,
+  C1_LEAD,
+  ESC,
+  type Finding,
+  type Goal,
+  LINK_END,
+  LINK_START,
+  Scanner,
+  SETTING,
+  SPECIAL_BYTES,
+} from "./skim-scanner.js";
 import { lastReset, onlyStyles } from "./skim-styles.js";
 
 const LF: number = 0x0a;
 const CR: number = 0x0d;
-/** The first byte of the C1 controls, and of some letters. */
-const C1_LEAD: number = 0xc2;
 /** A look at this much spares the search for a cut when barriers are close together. */
 const PROBE_BYTES: number = 8192;
 /** Bytes between two yields: under a millisecond's work. */
@@ -21,8 +30,7 @@ function byteSet(members: Iterable<number>): Uint8Array {
   return set;
 }
 
-/** The bytes that need a look. The last two shift the character set. */
-const SPECIAL: Uint8Array = byteSet([ESC, BEL, C1_LEAD, 0x0e, 0x0f]);
+const SPECIAL: Uint8Array = byteSet(SPECIAL_BYTES);
 /** The final bytes of the sequences that erase or move within the row. */
 const IN_ROW: Uint8Array = byteSet([..."KXCDG"].map((final) => final.charCodeAt(0)));
 

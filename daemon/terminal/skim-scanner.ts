@@ -13,6 +13,10 @@ export const LINK_END: number = 3;
 
 export const ESC: number = 0x1b;
 export const BEL: number = 0x07;
+/** The first byte of the C1 controls, and of some letters. */
+export const C1_LEAD: number = 0xc2;
+/** The bytes in lines of text that need a look. The last two shift the character set. */
+export const SPECIAL_BYTES: readonly number[] = [ESC, BEL, C1_LEAD, 0x0e, 0x0f];
 
 /**
  * Of the sequences that set the same thing, only the last counts. Each SGR code has the slot of

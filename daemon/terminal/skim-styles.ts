@@ -1,7 +1,7 @@
 // Recognises output that holds only text, styles and erasing within the row, all of which skimming may forget
 // once a reset of the style follows. It is a table and not a parser, as branches are most of a parser's time.
 
-import { BEL, ESC } from "./skim-scanner.js";
+import { C1_LEAD, ESC, SPECIAL_BYTES } from "./skim-scanner.js";
 import { isKnownSgr } from "./unhandled.js";
 
 const LF: number = 0x0a;
@@ -11,7 +11,7 @@ const MAX_CODE: number = 107;
 const TEXT: number = MAX_CODE + 1;
 const FAILED: number = TEXT + 1;
 const AFTER_ESC: number = TEXT + 2;
-/** After the first byte of the C1 controls, and of some letters. */
+/** After C1_LEAD. */
 const AFTER_LEAD: number = TEXT + 3;
 /** After 38, 48 or 58, and then after its 5 or its 2. */
 const COLOR: number = TEXT + 4;
@@ -38,8 +38,8 @@ function step(state: number, byte: number): number {
     return state === LAST_NUMBER ? afterCode(char) : char === ";" ? state - 1 : FAILED;
   }
   if (state === TEXT || (state === AFTER_LEAD && byte >= 0xa0)) {
-    if (byte === BEL || byte === 0x0e || byte === 0x0f) return FAILED;
-    return byte === ESC ? AFTER_ESC : byte === 0xc2 ? AFTER_LEAD : TEXT;
+    if (!SPECIAL_BYTES.includes(byte)) return TEXT;
+    return byte === ESC ? AFTER_ESC : byte === C1_LEAD ? AFTER_LEAD : FAILED;
   }
   if (state === AFTER_ESC && char === "[") return 0;
   if (state === COLOR) return char === "5" ? INDEXED : char === "2" ? DIRECT : FAILED;

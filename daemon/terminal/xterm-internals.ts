@@ -210,8 +210,8 @@ export interface Core {
   /** Calls back when the page has loaded a theme, which drops the colours that a program set. */
   onThemeLoaded(listener: () => void): void;
   announceWrite(): void;
-  /** Has `schedule` decide when the page's hidden text field follows the cursor, which it does for input methods. */
-  paceTextField(schedule: (move: () => void) => void): void;
+  /** The page's hidden text field follows the cursor, for input methods. From now on it does so only when the result is called. */
+  deferTextField(): () => void;
   /** Tells the page's renderer and scrollbar that rows were replaced behind their back. */
   redraw(): void;
   clearSelection(): void;
@@ -267,9 +267,16 @@ export function openCore(terminal: XTerminal): Core {
       core.optionsService.onSpecificOptionChange("theme", () => queueMicrotask(listener));
     },
     announceWrite: () => core._onWriteParsed.fire(),
-    paceTextField(schedule): void {
+    deferTextField(): () => void {
       const move: () => void = core._syncTextArea.bind(core);
-      core._syncTextArea = () => schedule(move);
+      let due = false;
+      core._syncTextArea = () => {
+        due = true;
+      };
+      return () => {
+        if (due) move();
+        due = false;
+      };
     },
     redraw(): void {
       // The scrollbar skips a move to the row where it believes that it already is.

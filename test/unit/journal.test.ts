@@ -8,7 +8,7 @@ import { afterAll, expect, test } from "vitest";
 import { readCheckpoint, writeCheckpoint } from "../../daemon/host/journal/checkpoint.js";
 import { fileAt } from "../../daemon/host/journal/files.js";
 import { Journal } from "../../daemon/host/journal/journal.js";
-import type { Entry } from "../../daemon/host/journal/record.js";
+import type { Entry } from "../../proto/events.js";
 import { CheckpointSchema, StatusSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 

@@ -57,7 +57,8 @@ export class Renderer {
     this.element.className = "renderer";
     container.append(this.element);
     this.terminal.open(this.element);
-    this.paceTextField();
+    // Moving that field took a third of an echo's parse. Once for each drawing is enough.
+    this.terminal.onRender(this.emulator.parts.core.deferTextField());
     this.terminal.onWriteParsed(() => this.revealCursor());
     this.terminal.onResize(() => this.revealCursor());
     this.observer.observe(this.element);
@@ -86,18 +87,6 @@ export class Renderer {
     this.unmount();
     releaseWebgl(this.terminal);
     this.emulator.dispose();
-  }
-
-  /** Moving that field took a third of an echo's parse. Once for each drawing is enough. */
-  private paceTextField(): void {
-    let due: (() => void) | undefined;
-    this.emulator.parts.core.paceTextField((move) => {
-      due = move;
-    });
-    this.terminal.onRender(() => {
-      due?.();
-      due = undefined;
-    });
   }
 
   private propose(): Grid | undefined {

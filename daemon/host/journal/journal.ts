@@ -2,10 +2,11 @@ import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
+import type { Entry } from "../../../proto/events.js";
 import { type Event, GapSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { KIB, MIB } from "../../../proto/limits.js";
 import { fileAt, listFiles, makeFolder } from "./files.js";
-import { type Entry, entryAt } from "./record.js";
+import { entryAt } from "./record.js";
 import { Segment } from "./segment.js";
 
 /** Each segment costs a checkpoint; rebuilding a lost session's screen costs up to one segment's parse. */
@@ -95,14 +96,13 @@ export class Journal {
     return entry;
   }
 
-  /** The same for a flood, whose memory will be used again, so that followers read it from the disk. */
-  appendFlood(value: Uint8Array, announce: () => void): Entry {
+  /** Appends a flood's output, whose memory will be used again, so followers read it from the disk. */
+  appendFlood(value: Uint8Array): Entry {
     const entry = entryAt(this.end, Date.now(), { case: "output", value });
     this.end = entry.next;
     this.flooded = true;
     if (this.write(entry)) this.recent.length = 0;
     else this.remember({ ...entry, kind: { case: "output", value: Buffer.from(value) } });
-    announce();
     return entry;
   }
 

@@ -9,8 +9,6 @@ import type { Entry } from "../../../proto/events.js";
 import { type Event, EventSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../../proto/limits.js";
 
-export type { Entry };
-
 /** The last byte is the format's version. */
 export const FILE_HEADER: Buffer = Buffer.from("TROUPEJ\x01", "latin1");
 

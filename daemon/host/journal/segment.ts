@@ -1,8 +1,9 @@
 import { closeSync, openSync, readSync, statSync, writeSync, writevSync } from "node:fs";
 import { refusal } from "../../../proto/errors.js";
+import type { Entry } from "../../../proto/events.js";
 import { ErrorReason } from "../../../proto/gen/troupe/v1/errors_pb.js";
 import { KIB } from "../../../proto/limits.js";
-import { decodeRecords, type Entry, encodeRecord, FILE_HEADER } from "./record.js";
+import { decodeRecords, encodeRecord, FILE_HEADER } from "./record.js";
 
 /** One read of the file, and so about the most that one event carries. */
 const BLOCK_BYTES: number = 256 * KIB;
