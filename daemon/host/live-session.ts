@@ -9,6 +9,7 @@ import type { Log } from "../log.js";
 import { createMarkScanner, type MarkScanner } from "../terminal/marks.js";
 import { Activity } from "./activity.js";
 import { AgentWatch } from "./agent-watch.js";
+import { Checkpoints } from "./checkpoints.js";
 import { CommandHandover } from "./command-handover.js";
 import { CommandQueue } from "./command-queue.js";
 import { endProcesses } from "./end-processes.js";
@@ -20,7 +21,6 @@ import { initialStatus, Recording } from "./recording.js";
 import { Screen } from "./screen.js";
 import { SizeOwner } from "./size-owner.js";
 
-const RETRY_MS: number = 2000;
 /** A program that is no longer listed is reported as exited at once, unless it was only hidden from this user. */
 const EXIT_MS: number = 2000;
 
@@ -46,10 +46,12 @@ export class LiveSession {
   /** An attempt to end its processes that is under way. */
   private stopping: Promise<number[]> | undefined;
   private killAt: number = Number.POSITIVE_INFINITY;
-  private readonly abandoned: AbortController = new AbortController();
   /** The last size that was asked for while the screen was busy with earlier ones. */
   private nextSize: Size | undefined;
-  private checkpoints: Promise<unknown> = Promise.resolve();
+  private readonly checkpoints: Checkpoints = new Checkpoints(
+    () => this.recording,
+    (what, error) => this.report(what, error),
+  );
 
   constructor(
     request: StartRequest,
@@ -62,16 +64,8 @@ export class LiveSession {
     this.id = request.sessionId;
     const journal = Journal.create(folder, {
       limitBytes: Number(request.journalBytes),
-      onSegment: () => void this.checkpoint(),
-      onFailure: (error) => {
-        this.report("the journal cannot be written", error);
-        this.recording.update({ recordingFailure: errorMessage(error) });
-      },
-      onRecovery: () => {
-        this.recording.update({ recordingFailure: "" });
-        // The journal alone can no longer rebuild the screen.
-        queueMicrotask(() => void this.checkpoint());
-      },
+      onSegment: () => void this.checkpoints.take(),
+      onFailure: (error) => this.checkpoints.noteLoss(error),
     });
     const activity = Activity.create(folder, (error) => this.report("its activity cannot be written", error));
     const reply = (text: string): void => {
@@ -102,24 +96,16 @@ export class LiveSession {
     }
     this.recording.append({ case: "resize", value: size });
     this.ended = this.run(launch, size, request.cause);
-    this.stored = this.ended.then(async () => {
+    this.stored = this.ended.then(() => {
       journal.close();
       activity.close();
-      await this.checkpoints;
-      // If the journal lacks the end, only the checkpoint can keep it, so that is tried until there is room.
-      while (
-        !(await this.checkpoint()) &&
-        this.recording.status.recordingFailure &&
-        !this.abandoned.signal.aborted
-      ) {
-        await setTimeout(RETRY_MS, undefined, { signal: this.abandoned.signal }).catch(() => {});
-      }
+      return this.checkpoints.finish();
     });
   }
 
   /** Resolves once its files are complete, or have failed once more. */
   lastTry(): Promise<void> {
-    this.abandoned.abort();
+    this.checkpoints.abandon();
     return this.stored;
   }
 
@@ -226,19 +212,6 @@ export class LiveSession {
     this.prompter?.submit({ text, cause, first: true }).catch((error: unknown) => {
       if (this.pty && !this.stopped) this.report("the first prompt was not submitted", error);
     });
-  }
-
-  /** Resolves with whether it was written. */
-  private checkpoint(): Promise<boolean> {
-    const written = this.recording.checkpoint().then(
-      () => true,
-      (error: unknown) => {
-        this.report("a checkpoint failed", error);
-        return false;
-      },
-    );
-    this.checkpoints = Promise.all([this.checkpoints, written]).then(() => {});
-    return written;
   }
 
   private report(what: string, err: unknown): void {

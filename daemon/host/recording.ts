@@ -26,6 +26,8 @@ const MAX_LAST_COMMAND_CHARS: number = 1000;
 export class Recording {
   /** Notified at each event. */
   readonly grown: Changes = new Changes();
+  /** Checkpoints are written one at a time, since two may have the same offset and so the same file. */
+  private storing: Promise<void> = Promise.resolve();
 
   constructor(
     readonly journal: Journal,
@@ -136,9 +138,16 @@ export class Recording {
   }
 
   /** Stores the screen as it stands after the events so far, and trims the journal to it. */
-  async checkpoint(): Promise<void> {
-    const status = clone(StatusSchema, this.facts);
-    const screen = await this.screen.run(capture);
+  checkpoint(): Promise<void> {
+    const status = { ...clone(StatusSchema, this.facts), recordingFailure: "" };
+    const stored = Promise.all([this.screen.run(capture), this.storing]).then(([screen]) =>
+      this.store(screen, status),
+    );
+    this.storing = Promise.allSettled([stored, this.storing]).then(() => {});
+    return stored;
+  }
+
+  private async store(screen: CapturedScreen, status: Status): Promise<void> {
     await writeCheckpoint(this.journal.folder, screen, status);
     await this.journal.trim(screen.offset);
     this.update({ retainedFrom: BigInt(this.journal.start), storedBytes: BigInt(this.journal.bytes) });

@@ -1,4 +1,5 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import {
   appendFileSync,
   cpSync,
@@ -86,6 +87,11 @@ test("after an upgrade sessions carry on, and the host is replaced once none is 
   expect(await daemon()).toMatchObject({ hostOutdated: false });
 });
 
+async function limitFileSize(bytes: number | "unlimited") {
+  const { pid, hostPid } = await daemon();
+  for (const each of [pid, hostPid]) execFileSync("prlimit", [`--pid=${each}`, `--fsize=${bytes}:`]);
+}
+
 /** Two ways to make writes fail: a limit on file size, and a real full disk where this user may mount one. */
 const BLOCKS: Record<
   string,
@@ -93,11 +99,7 @@ const BLOCKS: Record<
 > = {
   "no file may be written": {
     possible: LINUX,
-    async block(on) {
-      const { pid, hostPid } = await daemon();
-      for (const each of [pid, hostPid])
-        execFileSync("prlimit", [`--pid=${each}`, `--fsize=${on ? 0 : "unlimited"}:`]);
-    },
+    block: (on) => limitFileSize(on ? 0 : "unlimited"),
   },
   "the disk is full": {
     possible: LINUX && spawnSync("unshare", ["--mount", "mount", "-t", "tmpfs", "none", "/mnt"]).status === 0,
@@ -130,8 +132,8 @@ for (const [name, { possible, prepare, block, release }] of Object.entries(BLOCK
         await block(false);
         await t.send(lasting, "\r");
         await t.waitText(lasting, "after");
-        expect((await t.session(lasting)).recordingFailure).toBe("");
-        for (const id of [lasting, ending]) await expect.poll(() => files(id, ".checkpoint")).not.toEqual([]);
+        await expect.poll(() => t.session(lasting)).toMatchObject({ recordingFailure: "" });
+        await expect.poll(() => files(ending, ".checkpoint")).not.toEqual([]);
         await powerCut();
         await t.start();
 
@@ -148,6 +150,34 @@ for (const [name, { possible, prepare, block, release }] of Object.entries(BLOCK
     },
   );
 }
+
+test.runIf(LINUX)(
+  "a short event that still fits is no recovery: the screen is stored once there is room",
+  async () => {
+    await t.start();
+    const long = randomBytes(1500).toString("hex");
+    const script = `echo ready; read; printf %s ${long}; read; echo short`;
+    const ids = [await t.script(`${script}; read`), await t.script(script)] as const;
+    for (const id of ids) await t.waitText(id, "ready");
+    await limitFileSize(400);
+    for (const id of ids) {
+      await t.send(id, "\r");
+      await t.waitText(id, long.slice(-20));
+      await t.send(id, "\r");
+      await t.waitText(id, "short");
+    }
+    await t.waitExit(ids[1]);
+    expect((await t.session(ids[0])).recordingFailure).toMatch(/EFBIG|full/);
+
+    await limitFileSize("unlimited");
+    for (const id of ids) await expect.poll(() => files(id, ".checkpoint")).not.toEqual([]);
+    await expect.poll(() => t.session(ids[0])).toMatchObject({ recordingFailure: "" });
+    await powerCut();
+    await t.start();
+    for (const id of ids) expect((await t.screen(id)).join("")).toBe(`ready${long}short`);
+    expect(await t.session(ids[0])).toMatchObject({ state: SessionState.LOST, recordingFailure: "" });
+  },
+);
 
 test("of damaged or newer files, all that is intact opens, and nothing is changed", async () => {
   await t.start();

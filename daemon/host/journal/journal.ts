@@ -24,10 +24,8 @@ export interface JournalWriting {
   readonly limitBytes: number;
   /** A segment starts at the journal's end. It is trimmed to only once it has a checkpoint. */
   onSegment?(): void;
-  /** Writing began to fail, with this error. Readers get a gap for what is not written. */
+  /** An event could not be written. Readers get a gap for it. */
   onFailure(error: unknown): void;
-  /** Writing works again. */
-  onRecovery?(): void;
 }
 
 /** A session's events in order, in segment files. One offset addresses them all. */
@@ -35,7 +33,6 @@ export class Journal {
   /** Where the next event will start. */
   end: number = 0;
   private readonly recent: Entry[] = [];
-  private failing: boolean = false;
   /** Whether the last segment holds part of a flood. */
   private flooded: boolean = false;
 
@@ -179,13 +176,11 @@ export class Journal {
         if (entry.offset > 0) writing.onSegment?.();
       }
       segment.append(entry);
-      if (this.failing) writing.onRecovery?.();
-      this.failing = false;
+      return true;
     } catch (error) {
-      if (!this.failing) writing.onFailure(error);
-      this.failing = true;
+      writing.onFailure(error);
+      return false;
     }
-    return !this.failing;
   }
 }
 
