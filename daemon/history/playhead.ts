@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
+import { applyEvent } from "../terminal/apply-event.js";
 import { createEmulator, type Emulator, terminalOptions } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { restore } from "../terminal/snapshot.js";
@@ -71,13 +72,9 @@ export class Playhead {
 
   private async apply({ kind, nextOffset }: Event): Promise<void> {
     const { emulator } = this;
-    if (kind.case === "resize") await inTurns(emulator.resizeInSteps(kind.value.cols, kind.value.rows));
-    else if (kind.case === "clear") emulator.clear(kind.value);
-    else if (kind.case === "mark") emulator.mark(kind.value.kind);
-    else if (kind.case === "gap") {
-      await this.jump(nextOffset);
-      if (this.offset < nextOffset) emulator.write(CANCEL);
-    }
+    if (kind.case !== "gap") return inTurns(applyEvent(emulator, kind, Number(nextOffset)));
+    await this.jump(nextOffset);
+    if (this.offset < nextOffset) emulator.write(CANCEL);
   }
 
   private async parse(): Promise<void> {

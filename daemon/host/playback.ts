@@ -1,5 +1,6 @@
 import type { Entry } from "../../proto/events.js";
 import { KIB, MIB } from "../../proto/limits.js";
+import { applyEvent } from "../terminal/apply-event.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { captureState, restore } from "../terminal/snapshot.js";
@@ -98,9 +99,7 @@ export class Playback {
   }
 
   private *apply({ kind, next }: Entry): Generator<void, void> {
-    if (kind.case === "resize") yield* this.emulator.resizeInSteps(kind.value.cols, kind.value.rows);
-    else if (kind.case === "clear") this.emulator.clear(kind.value);
-    else if (kind.case === "mark") this.emulator.mark(kind.value.kind, next);
+    yield* applyEvent(this.emulator, kind, next);
     yield;
   }
 }

@@ -21,6 +21,7 @@ import { installSavedCursors, type SavedCursors } from "./saved-cursor.js";
 import { Scrollback } from "./scrollback.js";
 import { themeColor } from "./theme.js";
 import { installUnhandled } from "./unhandled.js";
+import { wholeCharacters } from "./whole-characters.js";
 import { type Core, openCore, type XTerminal } from "./xterm-internals.js";
 
 /** Characters in a title. A longer one is cut. */
@@ -216,14 +217,4 @@ function clipboardText(payload: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** The length of the bytes without a last character that is not complete. */
-export function wholeCharacters(bytes: Uint8Array): number {
-  for (let back = 1; back <= 3 && back <= bytes.length; back++) {
-    const byte = bytes[bytes.length - back] as number;
-    if (byte < 0x80) break;
-    if (byte >= 0xc0) return Math.clz32(~byte << 24) > back ? bytes.length - back : bytes.length;
-  }
-  return bytes.length;
 }

@@ -3,7 +3,9 @@
 import type { History, Snapshot } from "../../proto/gen/troupe/v1/attach_pb.js";
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../proto/limits.js";
+import { applyEvent } from "./apply-event.js";
 import type { AnyEmulator } from "./emulator.js";
+import { finish } from "./finish.js";
 import { restore } from "./snapshot.js";
 
 /** The events kept while history is awaited. Parsing them again takes about a tenth of a second. */
@@ -48,9 +50,7 @@ export function createReplica(emulator: AnyEmulator): Replica {
     emulator.parts.replaying = replay;
     try {
       if (kind.case === "output") emulator.write(kind.value);
-      else if (kind.case === "resize") emulator.resize(kind.value.cols, kind.value.rows);
-      else if (kind.case === "clear") emulator.clear(kind.value);
-      else if (kind.case === "mark") emulator.mark(kind.value.kind, Number(nextOffset));
+      else finish(applyEvent(emulator, kind, Number(nextOffset)));
     } finally {
       emulator.parts.replaying = false;
     }

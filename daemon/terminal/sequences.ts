@@ -2,6 +2,7 @@
 // parser does. It interprets nothing, and its memory does not grow with the stream.
 
 import { joinBytes } from "./join-bytes.js";
+import { wholeCharacters } from "./whole-characters.js";
 
 export type SequenceType = "ESC" | "CSI" | "OSC" | "DCS" | "SOS" | "PM" | "APC";
 
@@ -229,14 +230,7 @@ class StreamSplitter implements Splitter {
 
 /** The length of a chunk without a last ESC, which may start a terminator, or an unfinished character. */
 function decidedLength(bytes: Uint8Array): number {
-  const length = bytes.length;
-  if (bytes[length - 1] === ESC) return length - 1;
-  for (let at = length - 1; at >= 0 && at >= length - 3; at--) {
-    const byte = bytes[at] as number;
-    if (byte < 0x80) break;
-    if (byte >= 0xc0) return at + announcedWidth(byte) > length ? at : length;
-  }
-  return length;
+  return bytes.at(-1) === ESC ? bytes.length - 1 : wholeCharacters(bytes);
 }
 
 function announcedWidth(lead: number): number {

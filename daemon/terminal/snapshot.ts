@@ -5,7 +5,7 @@ import type * as stored from "../../proto/gen/troupe/screen/v1/screen_pb.js";
 import { HistoryPartSchema, StateSchema } from "../../proto/gen/troupe/screen/v1/screen_pb.js";
 import { MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { MAX_CLIPBOARD_PAYLOAD } from "./control-strings.js";
-import { type AnyEmulator, MAX_TITLE_LENGTH, wholeCharacters } from "./emulator.js";
+import { type AnyEmulator, MAX_TITLE_LENGTH } from "./emulator.js";
 import { damaged, seal, unseal } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, MAX_CURSOR_SHAPE, modesSet, setCursorShape } from "./modes.js";
@@ -15,6 +15,7 @@ import { CHARSET_NAMES, type Charsets, charsetsOf, type SavedCursor, setCharsets
 import { applyStyle, MAX_COLOR, MAX_FLAGS, penStyle, type Style } from "./style.js";
 import { COLOR_SLOTS } from "./theme.js";
 import { MAX_UNHANDLED_KINDS } from "./unhandled.js";
+import { wholeCharacters } from "./whole-characters.js";
 import type { Buffer, Line } from "./xterm-internals.js";
 
 /** The current title, and the ten that xterm.js lets a program push. */
