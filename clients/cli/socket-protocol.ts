@@ -1,15 +1,8 @@
 import { type DescMessage, fromBinary, type MessageShape } from "@bufbuild/protobuf";
 import { encodeEnvelope, transformSplitEnvelope } from "@connectrpc/connect/protocol";
 import { endStreamFlag, errorFromJson } from "@connectrpc/connect/protocol-connect";
-import {
-  type Answer,
-  begin,
-  cutShort,
-  encode,
-  type Post,
-  plainUnary,
-  toResponse,
-} from "../sdk/plain-call.js";
+import { encodeRequest } from "../../proto/messages.js";
+import { type Answer, begin, cutShort, type Post, plainUnary, toResponse } from "../sdk/plain-call.js";
 import type { Protocol } from "../sdk/protocol.js";
 
 // An import would evaluate all that the module exports, which from Node 22 on loads fetch.
@@ -41,7 +34,7 @@ export function createSocketProtocol(socketPath: string, full: Protocol): Protoc
       if (method.methodKind !== "server_streaming")
         return full.stream(method, signal, timeoutMs, header, input);
       const { value } = await input[Symbol.asyncIterator]().next();
-      const request = encodeEnvelope(0, encode(method, value));
+      const request = encodeEnvelope(0, encodeRequest(method.input, value));
       const answer = await begin(post, method, header, "application/connect+proto", request, signal);
       return toResponse({ stream: true, method, message: messagesOf(method.output, answer) }, answer);
     },

@@ -1,16 +1,15 @@
 import { once } from "node:events";
 import {
-  create,
   type DescMessage,
   type DescMethod,
   fromBinary,
   type MessageInitShape,
   type MessageShape,
-  toBinary,
 } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { findTrailerError } from "@connectrpc/connect/protocol-grpc";
 import type * as Grpc from "@grpc/grpc-js";
+import { encodeRequest, methodPath } from "../../proto/messages.js";
 import type { HeadersInit, Protocol } from "./protocol.js";
 import { originOf, type Target } from "./target.js";
 
@@ -63,7 +62,7 @@ export function createGrpcProtocol(grpc: typeof Grpc, target: Target): Protocol 
     signal?.throwIfAborted();
     const metadata = grpc.Metadata.fromHttp2Headers(Object.fromEntries(new Headers(requestHeader)));
     const deadline = timeoutMs && timeoutMs > 0 ? Date.now() + timeoutMs : undefined;
-    const path = `/${method.parent.typeName}/${method.name}`;
+    const path = `/${methodPath(method)}`;
     const call = connected().makeBidiStreamRequest(path, same, same, metadata, { deadline });
     const [header, trailer] = [new Headers(), new Headers()];
     const ended = new AbortController();
@@ -145,14 +144,9 @@ function same(bytes: Buffer): Buffer {
   return bytes;
 }
 
-/** Fails as Connect's own transport does, so that both clients give one error for a value out of range. */
 function encode<I extends DescMessage>(schema: I, message: MessageInitShape<I>): Buffer {
-  try {
-    const bytes = toBinary(schema, create(schema, message));
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  } catch (error) {
-    throw new ConnectError(`serialize binary: ${ConnectError.from(error).rawMessage}`, Code.Internal);
-  }
+  const bytes = encodeRequest(schema, message);
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 function copyMetadata(metadata: Grpc.Metadata, headers: Headers): void {

@@ -2,10 +2,10 @@
 // allow for. The library's path builds several Headers and a pipeline for each, which takes longer than the call.
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
-import { create, type DescMethod, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { type DescMethod, fromBinary } from "@bufbuild/protobuf";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { codeFromHttpStatus, errorFromJsonBytes } from "@connectrpc/connect/protocol-connect";
-import { errorMessage } from "../../proto/errors.js";
+import { encodeRequest, methodPath } from "../../proto/messages.js";
 
 export interface Answer {
   readonly status: number;
@@ -24,24 +24,23 @@ export type Post = (
 /** These calls take their headers as a plain object, and have no timeout; use a signal. */
 export function plainUnary(post: Post): Transport["unary"] {
   return async (method, signal, _timeoutMs, header, input) => {
-    const answer = await begin(post, method, header, "application/proto", encode(method, input), signal);
+    const answer = await begin(
+      post,
+      method,
+      header,
+      "application/proto",
+      encodeRequest(method.input, input),
+      signal,
+    );
     const message = fromBinary(method.output, await readAll(answer));
     return toResponse({ stream: false, method, message }, answer);
   };
 }
 
-export function encode(method: DescMethod, input: MessageInitShape<DescMethod["input"]>): Uint8Array {
-  try {
-    return toBinary(method.input, create(method.input, input));
-  } catch (error) {
-    throw new ConnectError(`serialize binary: ${errorMessage(error)}`, Code.Internal);
-  }
-}
-
 /** Sends a request, and throws if the daemon refuses it. */
 export async function begin(
   post: Post,
-  { parent, name }: DescMethod,
+  method: DescMethod,
   own: object | undefined,
   type: string,
   body: Uint8Array,
@@ -54,7 +53,7 @@ export async function begin(
     "content-length": `${body.length}`,
     "connect-protocol-version": "1",
   };
-  const answer = await post(`/${parent.typeName}/${name}`, headers, body, signal);
+  const answer = await post(`/${methodPath(method)}`, headers, body, signal);
   if (answer.status === 200) return answer;
   const unknown = new ConnectError(`HTTP ${answer.status}`, codeFromHttpStatus(answer.status));
   throw errorFromJsonBytes(await readAll(answer), undefined, unknown);

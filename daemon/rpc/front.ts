@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { fromBinary } from "@bufbuild/protobuf";
 import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import type { Registry } from "prom-client";
@@ -8,6 +9,7 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
+import { Encoded } from "../../proto/messages.js";
 import { type Call, type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
 import { TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
@@ -127,7 +129,8 @@ function addRoutes(router: ConnectRouter, routes: readonly Route[], log: Log): v
       call.signal.aborted ? error : explain(error, method, log);
     async function single(request: never, call: Call): Promise<unknown> {
       try {
-        return await handler(request, call);
+        const answer = await handler(request, call);
+        return answer instanceof Encoded ? fromBinary(method.output, answer.bytes) : answer;
       } catch (error) {
         throw explained(error, call);
       }

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { refusal } from "../../proto/errors.js";
 import { AccessService } from "../../proto/gen/troupe/v1/access_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
-import { methodPath } from "../../proto/tunnel/caller.js";
+import { methodPath } from "../../proto/messages.js";
 import { TOKEN_PROTOCOL_PREFIX } from "../../proto/tunnel/pipe.js";
 import { type Caller, OWNER } from "../access/caller.js";
 import type { Credentials } from "../access/credentials.js";

@@ -1,18 +1,11 @@
 // Answers Connect's plainest calls: unary, binary, uncompressed and without a deadline. The library's path
 // builds several Headers and a pipeline for each, which takes longer than most handlers do.
-import {
-  create,
-  type DescMessage,
-  fromBinary,
-  type Message,
-  type MessageInitShape,
-  toBinary,
-} from "@bufbuild/protobuf";
+import { type DescMessage, fromBinary, type Message, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError, type ContextValues } from "@connectrpc/connect";
 import { errorMessage } from "../../proto/errors.js";
 import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
+import { encodeMessage, methodPath } from "../../proto/messages.js";
 import { CALL_ENDED, type CalleeOptions, type Route } from "../../proto/tunnel/callee.js";
-import { methodPath } from "../../proto/tunnel/caller.js";
 import type { HttpRequest, HttpResponse } from "./http-server.js";
 import { refuseRequest } from "./refuse.js";
 
@@ -42,7 +35,7 @@ export function plainCalls({ routes, explain }: Pick<CalleeOptions, "routes" | "
       if (signal.aborted || body.length !== Number(request.headers["content-length"])) return;
       try {
         const result = await handler(decode(method.input, body) as never, { signal, values });
-        const bytes = toBinary(method.output, create(method.output, result as MessageInitShape<DescMessage>));
+        const bytes = encodeMessage(method.output, result as MessageInitShape<DescMessage>);
         if (!signal.aborted) send(response, bytes);
       } catch (error) {
         if (!signal.aborted) refuseRequest(request, response, explain(error, method));

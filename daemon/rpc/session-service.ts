@@ -1,4 +1,5 @@
 import { durationMs } from "@bufbuild/protobuf/wkt";
+import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { AgentStateSchema } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { ProfileSchema, SessionStateSchema, ThemeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
@@ -105,7 +106,8 @@ export function sessionRoutes(sessions: Sessions, starter: Starter, projects: Pr
       return {};
     },
 
-    readScreen: async (request, { signal }) => (await host()).readScreen(whole(request), { signal }),
+    readScreen: async (request, { signal }) =>
+      (await host()).transport.relay(HostService.method.readScreen, whole(request), signal),
 
     wait: async (request, { signal }) => {
       const { condition } = request;

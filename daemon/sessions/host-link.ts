@@ -3,13 +3,13 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { availableParallelism } from "node:os";
-import { type Client, type ConnectError, createClient, type Transport } from "@connectrpc/connect";
+import { type Client, type ConnectError, createClient } from "@connectrpc/connect";
 import { WebSocket } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
-import { createTunnelCaller } from "../../proto/tunnel/caller.js";
+import { createTunnelCaller, type TunnelCaller } from "../../proto/tunnel/caller.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
@@ -17,8 +17,8 @@ import type { Log } from "../log.js";
 import { noteRelayed } from "./relay-garbage.js";
 import { SILENCE_MS, Watchdog } from "./watchdog.js";
 
-/** The transport gives a call's stream as it is, which a client wraps in generators. */
-export type Host = Client<typeof HostService> & { readonly transport: Transport };
+/** The transport gives a call's stream or answer as it is, which a client wraps in generators or decodes. */
+export type Host = Client<typeof HostService> & { readonly transport: TunnelCaller };
 
 interface Link {
   readonly socket: WebSocket;

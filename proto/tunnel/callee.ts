@@ -17,17 +17,17 @@ import {
 import { errorObstacle, errorReason, refusal } from "../errors.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorDetailSchema, ErrorReason } from "../gen/troupe/v1/errors_pb.js";
-import { methodPath } from "./caller.js";
+import { type Encoded, methodPath } from "../messages.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
 import { decodeShort } from "./shorthand.js";
 
 /** What a handler knows of its call. The signal is aborted when the call ends, in whichever way. */
 export type Call = Pick<HandlerContext, "signal" | "values">;
 
-/** A service's handlers, which serve both a tunnel and Connect's own router. */
+/** A service's handlers, which serve both a tunnel and Connect's own router. A unary one may pass an answer on. */
 export type Handlers<S extends DescService> = {
   [M in keyof ServiceImpl<S>]: ServiceImpl<S>[M] extends (request: infer I, call: never) => infer O
-    ? (request: I, call: Call) => O
+    ? (request: I, call: Call) => O | Promise<Encoded>
     : never;
 };
 

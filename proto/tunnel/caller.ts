@@ -1,6 +1,5 @@
 import {
   type DescMessage,
-  type DescMethod,
   type DescMethodStreaming,
   type DescMethodUnary,
   fromBinary,
@@ -13,13 +12,21 @@ import {
   type Transport,
   type UnaryResponse,
 } from "@connectrpc/connect";
-import { errorMessage, refusal } from "../errors.js";
+import { refusal } from "../errors.js";
 import { type Failure, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
+import { Encoded, encodeRequest, methodPath } from "../messages.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
 import { decodeShort } from "./shorthand.js";
 
 /** The calling end of a tunnel: a Connect transport. Calls carry no headers. */
-export interface TunnelCaller extends TunnelEnd, Transport {}
+export interface TunnelCaller extends TunnelEnd, Transport {
+  /** A unary call whose answer is left as it came, to be passed on. */
+  relay<I extends DescMessage>(
+    method: DescMethodUnary<I>,
+    input: MessageInitShape<I>,
+    signal: AbortSignal,
+  ): Promise<Encoded>;
+}
 
 interface OpenCall<In extends DescMessage = DescMessage, Out extends DescMessage = DescMessage> {
   readonly pipe: Pipe<In, Out>;
@@ -67,6 +74,21 @@ export function createTunnelCaller(send: SendBytes, onCalls?: (open: number) => 
     return call;
   }
 
+  function ask<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    signal: AbortSignal | undefined,
+    timeoutMs: number | undefined,
+    input: MessageInitShape<I>,
+  ): Pipe<O, I> {
+    const { pipe, finish } = open(method.output, method.input, signal, timeoutMs);
+    try {
+      pipe.send({ method: methodPath(method), end: true }, new Encoded(encodeRequest(method.input, input)));
+    } catch (error) {
+      finish(ConnectError.from(error));
+    }
+    return pipe;
+  }
+
   return {
     async unary<I extends DescMessage, O extends DescMessage>(
       method: DescMethodUnary<I, O>,
@@ -75,17 +97,16 @@ export function createTunnelCaller(send: SendBytes, onCalls?: (open: number) => 
       _header: unknown,
       input: MessageInitShape<I>,
     ): Promise<UnaryResponse<I, O>> {
-      const { pipe, finish } = open(method.output, method.input, signal, timeoutMs);
-      try {
-        pipe.send({ method: methodPath(method), end: true }, input);
-      } catch (error) {
-        finish(
-          error instanceof ConnectError
-            ? error
-            : new ConnectError(`serialize binary: ${errorMessage(error)}`, Code.Internal),
-        );
-      }
-      return { ...empty, stream: false, service: method.parent, method, message: await pipe.single() };
+      const message = await ask(method, signal, timeoutMs, input).single();
+      return { ...empty, stream: false, service: method.parent, method, message };
+    },
+
+    async relay<I extends DescMessage>(
+      method: DescMethodUnary<I>,
+      input: MessageInitShape<I>,
+      signal: AbortSignal,
+    ): Promise<Encoded> {
+      return new Encoded((await ask(method, signal, undefined, input).take()) as Uint8Array);
     },
 
     async stream<I extends DescMessage, O extends DescMessage>(
@@ -118,10 +139,6 @@ export function createTunnelCaller(send: SendBytes, onCalls?: (open: number) => 
       for (const call of calls.values()) call.finish(error);
     },
   };
-}
-
-export function methodPath(method: DescMethod): string {
-  return `${method.parent.typeName}/${method.name}`;
 }
 
 function toError({ code, message, reason, files, directory, details }: Failure): ConnectError {

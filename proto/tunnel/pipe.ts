@@ -12,6 +12,7 @@ import type { Express } from "../express.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorReason } from "../gen/troupe/v1/errors_pb.js";
 import { KIB } from "../limits.js";
+import { type Encoded, encodeMessage } from "../messages.js";
 import { encodeShort, SHORTHANDS, type Short } from "./shorthand.js";
 
 /** The path of the page's WebSocket, and its subprotocol. A second subprotocol carries the token. */
@@ -52,12 +53,12 @@ export class Pipe<In extends DescMessage, Out extends DescMessage> {
   ) {}
 
   /** Sends a frame, with a message if one is given. Does nothing once the pipe is closed. */
-  send(fields: FrameInit, value?: MessageInitShape<Out>): void {
+  send(fields: FrameInit, value?: MessageInitShape<Out> | Encoded): void {
     if (!this.open) return;
     const frame = create(FrameSchema, fields);
     frame.call = this.call;
     if (value !== undefined) {
-      frame.message = toBinary(this.outgoing, create(this.outgoing, value));
+      frame.message = encodeMessage(this.outgoing, value);
       this.sendWindow -= weigh(frame.message);
     }
     this.sendBytes(toBinary(FrameSchema, frame));
@@ -105,9 +106,14 @@ export class Pipe<In extends DescMessage, Out extends DescMessage> {
 
   /** The peer's only message. */
   async single(): Promise<MessageShape<In>> {
+    return this.decode(await this.take());
+  }
+
+  /** The same, as it came. */
+  async take(): Promise<Uint8Array | Short> {
     const taken = await this.inbox.next();
     if (taken.done) throw refusal(ErrorReason.INVALID_REQUEST, "the call has no message");
-    return this.decode(taken.value);
+    return taken.value;
   }
 
   /** Stops sending. With an error, unread messages are dropped and the reader gets it. */
