@@ -55,17 +55,35 @@ function afterCode(char: string): number {
 export function onlyStyles(bytes: Uint8Array, start: number, end: number): boolean {
   table ??= Uint16Array.from({ length: STATES << 8 }, (_, at) => step(at >> 8, at & 0xff) << 8);
   const next = table;
-  // Each step waits for the one before, so two halves at once take no longer than one.
-  const middle = Math.min(end, bytes.indexOf(LF, (start + end) >> 1) + 1 || end);
-  let first = TEXT << 8;
-  let second = TEXT << 8;
-  let at = start;
-  for (let other = middle; other < end; at++, other++) {
-    first = next[first | (bytes[at] as number)] as number;
-    second = next[second | (bytes[other] as number)] as number;
+  // Each step waits for the one before, so four quarters at once take little longer than one.
+  const quarter = (count: number): number =>
+    Math.min(end, bytes.indexOf(LF, start + (((end - start) * count) >> 2)) + 1 || end);
+  const second = quarter(1);
+  const third = quarter(2);
+  const fourth = quarter(3);
+  const shared = Math.min(second - start, third - second, fourth - third, end - fourth);
+  let a = TEXT << 8;
+  let b = a;
+  let c = a;
+  let d = a;
+  for (let at = 0; at < shared; at++) {
+    a = next[a | (bytes[start + at] as number)] as number;
+    b = next[b | (bytes[second + at] as number)] as number;
+    c = next[c | (bytes[third + at] as number)] as number;
+    d = next[d | (bytes[fourth + at] as number)] as number;
   }
-  for (; at < middle; at++) first = next[first | (bytes[at] as number)] as number;
-  return first === TEXT << 8 && second === TEXT << 8;
+  return (
+    endsInText(next, a, bytes, start + shared, second) &&
+    endsInText(next, b, bytes, second + shared, third) &&
+    endsInText(next, c, bytes, third + shared, fourth) &&
+    endsInText(next, d, bytes, fourth + shared, end)
+  );
+}
+
+function endsInText(next: Uint16Array, from: number, bytes: Uint8Array, start: number, end: number): boolean {
+  let state = from;
+  for (let at = start; at < end; at++) state = next[state | (bytes[at] as number)] as number;
+  return state === TEXT << 8;
 }
 
 /** Where the last reset of the style starts, among the `length` bytes before `end`; else 0. */

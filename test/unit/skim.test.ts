@@ -117,8 +117,10 @@ test.each([
     false,
     text,
   ]),
-] as [boolean, string][])("only text and styles: %s for %j, in either half", (expected, text) => {
-  for (const whole of [`${text}\n${"x".repeat(99)}\n`, `${"x".repeat(99)}\n${text}`]) {
+] as [boolean, string][])("only text and styles: %s for %j, in any quarter", (expected, text) => {
+  const lines = Array.from({ length: 20 }, (_, index) => "x".repeat(index * 3));
+  for (let place = 0; place <= lines.length; place++) {
+    const whole = lines.toSpliced(place, 0, text).join("\n");
     expect(onlyStyles(Buffer.from(whole), 0, Buffer.byteLength(whole))).toBe(expected);
   }
 });
