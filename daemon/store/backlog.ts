@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { errorMessage } from "../../proto/errors.js";
 import { KIB, MIB } from "../../proto/limits.js";
 import type { Log } from "../log.js";
+import { sqliteFault } from "./sqlite-fault.js";
 
 const RETRY_MS: number = 2000;
 /** What a waiting write is counted as, beside its text. */
@@ -60,12 +61,13 @@ export class Backlog {
     try {
       work();
     } catch (err) {
-      if (!isTheWritesFault(err)) {
+      if (sqliteFault(err)) {
         if (!this.failure) this.log.error({ err }, "the database cannot be written");
         this.failure = errorMessage(err);
         this.timer ??= setInterval(() => void this.flush(), RETRY_MS).unref();
         return false;
       }
+      // It would fail for ever, and hold up all that follow it.
       this.log.error({ err }, "a write to the database was dropped");
     }
     this.waiting.delete(key);
@@ -76,11 +78,4 @@ export class Backlog {
     this.failure = "";
     return false;
   }
-}
-
-/** Such a write would fail for ever, and hold up all that follow it. */
-function isTheWritesFault(error: unknown): boolean {
-  return !/^SQLITE_(FULL|IOERR|BUSY|LOCKED|READONLY|CANTOPEN|NOMEM|CORRUPT|NOTADB)/.test(
-    (error as { code?: string }).code ?? "",
-  );
 }

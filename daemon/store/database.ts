@@ -4,6 +4,7 @@ import Sqlite from "libsql";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MIGRATIONS } from "./migrations.js";
+import { sqliteFault } from "./sqlite-fault.js";
 
 export type Database = Sqlite.Database;
 
@@ -25,9 +26,10 @@ export function openDatabase(state: string, migrations: readonly string[] = MIGR
     return database;
   } catch (error) {
     database.close();
-    const advice = /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test((error as { code?: string }).code ?? "")
-      ? "so see that its disk has room and can be written"
-      : "or move the file aside to start with no projects and sessions";
+    const advice =
+      sqliteFault(error) === "unwritable"
+        ? "so see that its disk has room and can be written"
+        : "or move the file aside to start with no projects and sessions";
     throw refusal(
       ErrorReason.UNREADABLE_STATE,
       `${path} cannot be opened: ${errorMessage(error)}, ${advice}.`,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { openPrivately } from "./database.js";
+import { sqliteFault } from "./sqlite-fault.js";
 
 export const LOCK_FILE: string = "daemon.lock";
 
@@ -18,7 +19,7 @@ export function lockState(state: string): (() => void) | undefined {
     };
   } catch (error) {
     lock.close();
-    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
+    if (sqliteFault(error) === "locked") return undefined;
     throw error;
   }
 }

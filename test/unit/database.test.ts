@@ -3,9 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { afterAll, expect, test } from "vitest";
-import { openDatabase, write } from "../../daemon/store/database.js";
+import { openDatabase, openPrivately, write } from "../../daemon/store/database.js";
 import { LedgerStore } from "../../daemon/store/ledger.js";
 import { lockState } from "../../daemon/store/lock.js";
+import { sqliteFault } from "../../daemon/store/sqlite-fault.js";
 import { Outcome, RecordFilterSchema, RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { MAX_LIVE_SESSIONS } from "../../proto/limits.js";
 
@@ -56,6 +57,27 @@ test("a write that fails says why, and the next one is committed", () => {
   expect(() => insert("x".repeat(100_000))).toThrow(/full/);
   insert(8);
   expect(theirs.prepare("SELECT a FROM t WHERE a > 6").all()).toEqual([{ a: 8 }]);
+});
+
+test("a fault of the database is told from one of a statement", () => {
+  const state = folder();
+  const [ours, theirs] = [openDatabase(state, [FIRST]), openDatabase(state, [FIRST])];
+  const faultOf = (sql: string, database = ours) => {
+    try {
+      database.exec(sql);
+      return "none";
+    } catch (error) {
+      return sqliteFault(error);
+    }
+  };
+  expect(faultOf("CREATE UNIQUE INDEX once ON t (a); INSERT INTO t VALUES (1)")).toBeUndefined();
+  expect(faultOf("PRAGMA max_page_count = 3; INSERT INTO t VALUES (zeroblob(100000))")).toBe("unwritable");
+  theirs.exec("BEGIN IMMEDIATE");
+  expect(faultOf("BEGIN IMMEDIATE")).toBe("locked");
+  writeFileSync(join(state, "other"), "x".repeat(5000));
+  expect(faultOf("SELECT * FROM sqlite_master", openPrivately(join(state, "other")))).toBe("damaged");
+  const others = [{ code: "SQLITE_IOERR_WRITE" }, { code: "ENOSPC" }, { code: 13 }, undefined];
+  expect(others.map(sqliteFault)).toEqual(["unwritable", undefined, undefined, undefined]);
 });
 
 test("the ledger takes a record for each of the most sessions in one millisecond, in order", () => {
