@@ -76,6 +76,11 @@ export class View {
     return ms;
   }
 
+  /** Erases the screen and the scrollback, so that nothing of an earlier turn passes for this one's. */
+  erase() {
+    return this.run("printf '\\033[H\\033[2J\\033[3J'");
+  }
+
   /** The time from a real key press until a row at the cursor, or just above it, matches. */
   async press(keys: string, pattern: string) {
     const { keyboard } = this.page;

@@ -96,8 +96,7 @@ export function assertEndsWith(screen: string[], workload: Workload) {
 
 /** Times `cat` of a file in a page, and checks the screen and the scrollback that it leaves. */
 export async function catInPage(view: View, workload: Workload) {
-  // Otherwise the last turn's screen and scrollback would pass the checks.
-  await view.run("printf '\\033[H\\033[2J\\033[3J'");
+  await view.erase();
   const ms = await view.run(workload.cat);
   assertEndsWith(await view.screen(), workload);
   await view.holdsHistory(workload.history);

@@ -6,7 +6,7 @@ import { catInPage, MB } from "../workloads.js";
 export default async function* (bench: Bench) {
   const views = await bench.views();
   const small = await bench.workloads.generated("coloured", 100_000);
-  const plan = { warmUp: 1, rounds: bench.pick(7, 1) };
+  const plan = { warmUp: 1, rounds: bench.pick(21, 1) };
   yield figure(
     `\`cat\` of ${small.name}, page`,
     await interleave(

@@ -15,6 +15,6 @@ export default async function* (bench: Bench) {
     await view.shows("^\\$ *$");
     return ms;
   });
-  const samples = await interleave(trials, { rounds: bench.pick(5, 1), rest: true });
+  const samples = await interleave(trials, { rounds: bench.pick(9, 1), rest: true });
   yield figure("Ctrl+C in a flood, until the program's answer shows", samples, { target: { better: 2 } });
 }

@@ -38,10 +38,8 @@ export default async function* (bench: Bench) {
     { ...(await save("agents' captures", repeated(captures()) + AFTER_CAPTURES)), history: 0 },
   ]) {
     const trials = inEach(views, (view) => catInPage(view, workload));
-    yield figure(
-      `\`cat\` of ${workload.name}, page`,
-      await interleave(trials, { rounds: bench.pick(3, 1), rest: true }),
-    );
+    const rounds = bench.pick(workload.bytes < MB ? 21 : 3, 1);
+    yield figure(`\`cat\` of ${workload.name}, page`, await interleave(trials, { rounds, rest: true }));
   }
 }
 
