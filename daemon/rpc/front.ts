@@ -1,21 +1,19 @@
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { fromBinary } from "@bufbuild/protobuf";
-import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
-import { connectNodeAdapter } from "@connectrpc/connect-node";
+import { Code, ConnectError } from "@connectrpc/connect";
 import type { Registry } from "prom-client";
 import { type WebSocket, WebSocketServer } from "ws";
 import { errorMessage, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { MAX_MESSAGE_BYTES } from "../../proto/limits.js";
-import { Encoded } from "../../proto/messages.js";
-import { type Call, type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
+import { type CalleeOptions, createTunnelCallee, type Route } from "../../proto/tunnel/callee.js";
 import { TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
 import { type Caller, outOfScope, valuesFor } from "../access/caller.js";
 import { explain } from "../explain.js";
 import type { Log } from "../log.js";
+import { connectCalls } from "./connect-calls.js";
 import type { Gate } from "./gate.js";
 import type { HttpHandler, HttpRequest, HttpResponse } from "./http-server.js";
 import { METRICS_PATH } from "./metrics.js";
@@ -37,20 +35,7 @@ export function createFront(
   log: Log,
 ): (gate: Gate) => HttpHandler {
   const page = pageFiles(pageFolder);
-  const callers = new WeakMap<object, Caller>();
-  const rpc = connectNodeAdapter({
-    routes: (router) => addRoutes(router, routes, log),
-    contextValues: (request) => valuesFor(callers.get(request) as Caller),
-    readMaxBytes: MAX_MESSAGE_BYTES,
-    // Compressing a local stream makes it two to three times slower.
-    compressMinBytes: Number.POSITIVE_INFINITY,
-    fallback: (request, response) =>
-      refuseRequest(
-        request,
-        response as HttpResponse,
-        new ConnectError(`there is no method ${pathOf(request)}`, Code.Unimplemented),
-      ),
-  });
+  const rpc = connectCalls(routes, log);
   const tunnels = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_MESSAGE_BYTES,
@@ -79,9 +64,8 @@ export function createFront(
       const caller = gate.admit(request.headers, path);
       const { revoked } = caller;
       if (revoked) whileOpen(response, revoked, () => response.destroy(new Error("the token was revoked")));
-      if (plain(request, response, valuesFor(caller))) return;
-      callers.set(request, caller);
-      rpc(request, response);
+      const values = valuesFor(caller);
+      if (!plain(request, response, values)) rpc(path, request, response, values);
     } catch (error) {
       refuseRequest(request, response, asRefusal(error));
     }
@@ -120,31 +104,6 @@ export function createFront(
   }
 
   return (gate) => ({ request: request.bind(null, gate), upgrade: upgrade.bind(null, gate) });
-}
-
-/** Adds each route to Connect's router, with its faults explained as they are on a tunnel. */
-function addRoutes(router: ConnectRouter, routes: readonly Route[], log: Log): void {
-  for (const { method, handler } of routes) {
-    const explained = (error: unknown, call: Call): unknown =>
-      call.signal.aborted ? error : explain(error, method, log);
-    async function single(request: never, call: Call): Promise<unknown> {
-      try {
-        const answer = await handler(request, call);
-        return answer instanceof Encoded ? fromBinary(method.output, answer.bytes) : answer;
-      } catch (error) {
-        throw explained(error, call);
-      }
-    }
-    async function* stream(request: never, call: Call): AsyncGenerator<unknown> {
-      try {
-        yield* handler(request, call) as AsyncIterable<unknown>;
-      } catch (error) {
-        throw explained(error, call);
-      }
-    }
-    const streams = method.methodKind === "server_streaming" || method.methodKind === "bidi_streaming";
-    router.rpc(method as never, (streams ? stream : single) as never);
-  }
 }
 
 function pathOf({ url = "" }: HttpRequest): string {

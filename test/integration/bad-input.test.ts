@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { encodeEnvelope } from "@connectrpc/connect/protocol";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { TUNNEL_PATH } from "../../proto/tunnel/pipe.js";
 import { expectRefusal } from "../support/errors.js";
@@ -189,6 +191,24 @@ describe("on the wire", () => {
 
   test("a client that closes its side after the request is still answered", async () => {
     expect(await exchange(call("host: localhost"))).toMatch(/^HTTP\/1.1 200 /);
+  });
+
+  test("a reader that leaves in the middle of a stream puts nothing on the daemon's standard error", async () => {
+    const own = await startTroupe({ under: ["sh", "-c", 'exec "$@" 2>errors', "-"] });
+    onTestFinished(() => own.close());
+    const sessionId = await own.script("seq 500000");
+    await own.waitExit(sessionId);
+    const headers = { "content-type": "application/connect+json" };
+    const path = "/troupe.v1.SessionService/StreamEvents";
+    const sent = request({ socketPath: own.ready.socket, method: "POST", path, headers });
+    await once(sent.end(encodeEnvelope(0, Buffer.from(JSON.stringify({ sessionId })))), "response");
+    sent.destroy();
+    const asOwner = { headers: { authorization: `Bearer ${own.ready.token}` } };
+    await expect
+      .poll(async () => (await fetch(`${own.origin}/metrics`, asOwner)).text())
+      .toContain('troupe_open_streams{method="SessionService/StreamEvents"} 0');
+    await own.kill("SIGTERM");
+    expect(readFileSync(join(own.project, "errors"), "utf8")).toBe("");
   });
 
   test("a malformed body or header is refused", async () => {
