@@ -8,6 +8,12 @@ export function standardInput(): AsyncIterable<Buffer> {
   return process.stdin;
 }
 
+/** Whether a pipe or a file with something in it was given as standard input. Reads none of it. */
+export function isInputRedirected(): boolean {
+  const input = fstatSync(0);
+  return input.isFIFO() || (input.isFile() && input.size > 0);
+}
+
 /** All of standard input. Past `maxBytes` it stops reading, and throws `tooLong`. */
 export async function readStandardInput(maxBytes: number, tooLong: string): Promise<Buffer> {
   const chunks: Buffer[] = [];

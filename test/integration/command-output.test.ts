@@ -170,6 +170,15 @@ describe("troupe run", () => {
     });
   });
 
+  test("leaves piped input unread, and says so while the command waits", async () => {
+    const script = `echo piped | { troupe run ${sessionId} -- 'wc -c'; cat; }`;
+    const child = spawn("bash", ["-c", script], { env: t.env });
+    const stdout = child.stdout.toArray();
+    expect(String(await once(child.stderr, "data"))).toContain("standard input is not passed on");
+    await t.send(sessionId, "\x04");
+    expect((await stdout).join("")).toMatch(/^ *0\npiped\n$/);
+  });
+
   test("prints while the command runs, and passes Ctrl+C on", async () => {
     const { child, printed, ended } = start(sessionId, "--", "echo begun; sleep 100");
     await printed;

@@ -26,7 +26,7 @@ import { isRemote, localEnvironment } from "../environment.js";
 import { PATIENTLY } from "../patience.js";
 import { place } from "../place.js";
 import { note, printJson, write } from "../print.js";
-import { readStandardInput } from "../standard-input.js";
+import { isInputRedirected, readStandardInput } from "../standard-input.js";
 
 interface RunOptions extends JsonOption, ReasonOption {
   /** In milliseconds. */
@@ -36,8 +36,18 @@ interface RunOptions extends JsonOption, ReasonOption {
   readonly keep?: boolean;
 }
 
+interface Circumstances {
+  /** Standard input may hold something that was meant for the command. */
+  readonly piped: boolean;
+  /** The shell is removed afterwards. */
+  readonly temporary?: boolean;
+}
+
 /** As a shell reports a command that Ctrl+C ended. */
 const EXIT_INTERRUPTED: number = 130;
+
+/** A command that runs for this long may be waiting for input. A quicker one wanted none, as in a `while read` loop. */
+const INPUT_NOTE_MS: number = 2000;
 
 /** Nobody is there to leave a pager in a temporary shell. git, man and systemctl each have a variable. */
 const NO_PAGER: Record<string, string> = {
@@ -54,7 +64,8 @@ export function addRun(program: Command): void {
     .summary("run a command line in a session's shell")
     .description(
       "Run a command line in a session's shell, or with no id in a temporary one. Prints its output as plain " +
-        "text, and exits with its code, or 124 on a timeout. Ctrl+C interrupts it.",
+        "text, and exits with its code, or 124 on a timeout. Ctrl+C interrupts it. The command reads the " +
+        "session's terminal, and not this standard input.",
     )
     .argument(
       "<words...>",
@@ -82,8 +93,10 @@ export function addRun(program: Command): void {
       // The caller's shell has taken the quotes off several words, and the session's must not split them again.
       const given = words.length - named === 1 ? (words[named] as string) : quoteWords(words.slice(named));
       const line = given === "-" ? await readLine() : given;
+      const piped = given !== "-" && isInputRedirected();
       const client = await connect();
-      if (named === 1) return run(client, await resolveSessionId(client, words[0] as string), line, options);
+      if (named === 1)
+        return run(client, await resolveSessionId(client, words[0] as string), line, { ...options, piped });
 
       const { id } = await createSession(client, {
         ...(await place(client, undefined, undefined)),
@@ -95,7 +108,7 @@ export function addRun(program: Command): void {
       });
       if (options.keep) note(`the shell is session ${id}`);
       try {
-        await run(client, id, line, options, !options.keep);
+        await run(client, id, line, { ...options, piped, temporary: !options.keep });
       } finally {
         if (!options.keep) await client.sessions.removeSession({ sessionId: id, force: true });
       }
@@ -106,8 +119,7 @@ async function run(
   client: TroupeClient,
   sessionId: string,
   command: string,
-  { timeout, requestId = uniqueId(), raw, reason, json }: RunOptions,
-  temporary: boolean = false,
+  { timeout, requestId = uniqueId(), raw, reason, json, piped, temporary }: RunOptions & Circumstances,
 ): Promise<void> {
   const deadline = Date.now() + (timeout ?? 0);
   const leave = new AbortController();
@@ -115,6 +127,7 @@ async function run(
   const kept: Uint8Array[] = [];
   let startOffset: bigint | undefined;
   let printed = 0;
+  let inputNote: NodeJS.Timeout | undefined;
 
   // The first Ctrl+C is for the command, and another gives up on it.
   process.on("SIGINT", () => {
@@ -131,6 +144,7 @@ async function run(
     let seen = 0;
     for await (const { kind } of client.commands.streamCommand(request, { signal })) {
       if (kind.case === "started") startOffset = kind.value.startOffset;
+      if (piped) inputNote ??= setTimeout(noteUnreadInput, INPUT_NOTE_MS, sessionId);
       if (kind.case === "result") return kind.value;
       if (kind.case !== "output") continue;
       if (kind.value.expired) note(`gap: ${kind.value.expired} bytes of the output are no longer retained`);
@@ -147,6 +161,7 @@ async function run(
   const result = await retry(attempt, { ...PATIENTLY, signal }).catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });
+  clearTimeout(inputNote);
   process.exitCode = result ? (result.exitCode ?? 1) : EXIT_INTERRUPTED;
   if (!result) return;
   const output = Buffer.concat(kept);
@@ -163,6 +178,14 @@ async function run(
     );
   }
   if (result.exitCode === undefined) note("the session ended before the command did");
+}
+
+/** Typing the input would be no cure: the shell would run whatever the command left unread. */
+function noteUnreadInput(sessionId: string): void {
+  note(
+    "standard input is not passed on, since the command reads the session's terminal. " +
+      `If it waits for input, put a pipe or < FILE inside the line, or type with: troupe send ${sessionId}`,
+  );
 }
 
 /** The decoder drops a byte order mark. */
