@@ -1,3 +1,5 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { openLink, TroupeWindow } from "../support/browser.js";
@@ -52,6 +54,24 @@ test("a read-only link watches and copies, and offers nothing that would change 
   await window.type("sent");
   await expect.poll(() => troupe.screen(sessionId)).toEqual(["on show", "sent"]);
   await window.close();
+});
+
+test("troupe returns to the shell that the page started in its directory, while that runs", async () => {
+  const { troupe, browser } = stage;
+  const [cwd, other] = [join(troupe.project, "returning"), join(troupe.project, "returning/other")];
+  mkdirSync(other, { recursive: true });
+  async function open(cwd: string) {
+    const window = await openLink(browser, (await troupe.cli([], { cwd })).stdout.trim());
+    const sessionId = await window.sessionId();
+    await window.close();
+    return sessionId;
+  }
+  const first = await open(cwd);
+  const tools = await troupe.shell({ cwd });
+  expect(await open(other)).not.toBe(first);
+  expect(await open(cwd)).toBe(first);
+  await troupe.client.sessions.stopSession({ sessionId: first });
+  expect([first, tools]).not.toContain(await open(cwd));
 });
 
 test("a project's link starts a shell unless the window has one, and a new window takes over abandoned tabs", async () => {
