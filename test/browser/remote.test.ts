@@ -7,7 +7,7 @@ import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launchBrowser, openLink, type TroupeWindow } from "../support/browser.js";
 import { CHECKOUT } from "../support/examples.js";
-import { program } from "../support/programs.js";
+import { isInstalled, program } from "../support/programs.js";
 import { freePort, recipe, startServer } from "../support/servers.js";
 import { Troupe } from "../support/troupe.js";
 
@@ -121,7 +121,7 @@ async function startSshd(folder: string) {
   return join(folder, "ssh_config");
 }
 
-test("through an OpenSSH port forward, which breaks and returns", async () => {
+test.runIf(isInstalled("sshd"))("through an OpenSSH port forward, which breaks and returns", async () => {
   const { t, link, token } = await start("[server]\nport = 0\n");
   const folder = mkdtempSync(join(tmpdir(), "troupe-sshd-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -144,7 +144,7 @@ test("through an OpenSSH port forward, which breaks and returns", async () => {
   await expectAnswer(window, 8);
 });
 
-test("behind nginx with TLS", async () => {
+test.runIf(isInstalled("nginx", "grpcurl"))("behind nginx with TLS", async () => {
   const { t, link, token } = await start(recipe("port = 7687\npublic_hosts", { 7687: 0 }));
   const port = await freePort();
   const changes = { 7687: link.port, "listen 443": `listen 127.0.0.1:${port}`, "/etc/troupe": keys };

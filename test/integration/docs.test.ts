@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { blocks, CHECKOUT, expectPrinted, runExample, runShellExamples } from "../support/examples.js";
-import { program } from "../support/programs.js";
+import { isInstalled, program } from "../support/programs.js";
 import { Troupe } from "../support/troupe.js";
 
 const PAGES = [
@@ -18,12 +18,15 @@ describe("the examples run:", () => {
   beforeEach(() => {
     t = new Troupe({ config: "[server]\nport = 0\n" });
     for (const name of ["grpcurl", "curl", "jq"] as const)
-      symlinkSync(program(name), join(t.root, "bin", name));
+      if (isInstalled(name)) symlinkSync(program(name), join(t.root, "bin", name));
     symlinkSync(join(CHECKOUT, "node_modules/.bin/buf"), join(t.root, "bin/buf"));
   });
   afterEach(() => t.close());
 
-  test.each(withBlocks("sh"))("%s, in a shell", (page) => runShellExamples(t, page));
+  test.for(withBlocks("sh"))("%s, in a shell", (page, { skip }) => {
+    skip(!isInstalled("grpcurl") && blocks(page, "sh").join().includes("grpcurl"), "grpcurl is missing");
+    return runShellExamples(t, page);
+  });
 
   test.each(withBlocks("js"))("%s, in Node", async (page) => {
     mkdirSync(join(t.project, "node_modules"));

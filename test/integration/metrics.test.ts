@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CHECKOUT } from "../support/examples.js";
-import { program } from "../support/programs.js";
+import { isInstalled, program } from "../support/programs.js";
 import { freePort, recipe, startServer } from "../support/servers.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
@@ -62,7 +62,7 @@ test("the manual lists exactly those that there are", async () => {
   expect(served.sort()).toEqual([...listed].sort());
 });
 
-test("Prometheus scrapes them with the manual's configuration", async () => {
+test.runIf(isInstalled("prometheus"))("Prometheus scrapes them with the manual's configuration", async () => {
   writeFileSync(join(t.root, "token"), `${await createToken("prometheus", "--read-only")}\n`);
   const jobs = recipe("scrape_configs", { "/etc/troupe": t.root, "127.0.0.1:7687": t.ready.address });
   writeFileSync(join(t.root, "prometheus.yml"), `global: { scrape_interval: 1s }\n${jobs}`);

@@ -54,51 +54,59 @@ function find(name: string) {
 /** A program's absolute path. */
 export function program(name: Program) {
   const path = find(name);
-  if (!path) throw new Error(missing([name]));
+  if (!path) throw new Error(describeMissing([name]));
   return path;
 }
 
-/** Installs those that are missing, or exits with the names of their packages. */
-export function requirePrograms(names: Program[]) {
+/** Whether a test that drives these can run. Only those from conda-forge may be missing: see install-programs.ts. */
+export function isInstalled(...names: Program[]) {
+  return names.every(find);
+}
+
+/** Installs what it can of those that are missing, and returns the rest. */
+export function installPrograms(names: Program[]) {
   const absent = () => names.filter((name) => !find(name));
-  const packages = (from: keyof Source) =>
-    absent().flatMap((name) => (SOURCES[name] as Source)[from]?.split(" ") ?? []);
   const run = (command: string[]) =>
     spawnSync(command[0]!, command.slice(1), {
       stdio: "inherit",
       env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
     });
 
-  if (packages("debian").length > 0 && find("apt-get")) {
+  const fromDebian = packages(absent(), "debian");
+  if (fromDebian.length > 0 && find("apt-get")) {
     const apt = [...(process.getuid?.() === 0 ? [] : ["sudo", "--non-interactive"]), "apt-get", "-qq"];
     run([...apt, "update"]);
-    run([...apt, "install", "--yes", "--no-install-recommends", ...packages("debian")]);
+    run([...apt, "install", "--yes", "--no-install-recommends", ...fromDebian]);
   }
+  const fromConda = packages(absent(), "conda");
   const conda = ["micromamba", "mamba", "conda"].find(find);
-  if (packages("conda").length > 0 && conda) {
+  if (fromConda.length > 0 && conda) {
     const verb = existsSync(join(CONDA_PREFIX, "conda-meta")) ? "install" : "create";
-    run([
-      conda,
-      verb,
-      "--yes",
-      "--quiet",
-      "--prefix",
-      CONDA_PREFIX,
-      "--override-channels",
-      "-c",
-      "conda-forge",
-      ...packages("conda"),
-    ]);
+    const channel = ["--override-channels", "-c", "conda-forge"];
+    run([conda, verb, "--yes", "--quiet", "--prefix", CONDA_PREFIX, ...channel, ...fromConda]);
   }
-  if (absent().length === 0) return;
-  console.error(missing(absent()));
+  return absent();
+}
+
+/** Installs those that are missing, or exits with the names of their packages. */
+export function requirePrograms(names: Program[]) {
+  const absent = installPrograms(names);
+  if (absent.length === 0) return;
+  console.error(describeMissing(absent));
   process.exit(1);
 }
 
-function missing(names: Program[]) {
-  const lines = names.map((name) => {
-    const { debian, conda } = SOURCES[name] as Source;
-    return `  ${name}: ${debian ? `the Debian package ${debian}` : `the conda-forge package ${conda} (installed for you if micromamba is on the PATH)`}`;
-  });
-  return `These programs are needed and could not be installed. Put them on the PATH:\n${lines.join("\n")}`;
+function packages(names: Program[], from: keyof Source) {
+  return [...new Set(names.flatMap((name) => (SOURCES[name] as Source)[from]?.split(" ") ?? []))];
+}
+
+export function describeMissing(names: Program[]) {
+  const [debian, conda] = [packages(names, "debian").join(" "), packages(names, "conda").join(" ")];
+  return [
+    `These programs are not on the PATH, and could not be installed: ${names.join(", ")}.`,
+    debian && `  On Debian: sudo apt-get install --no-install-recommends ${debian}`,
+    conda && `  From conda-forge, installed for you once micromamba, mamba or conda is on the PATH: ${conda}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { CHECKOUT } from "../support/examples.js";
-import { program } from "../support/programs.js";
+import { isInstalled, program } from "../support/programs.js";
 
-test("actionlint accepts the workflow", () => {
+test.runIf(isInstalled("actionlint"))("actionlint accepts the workflow", () => {
   const result = spawnSync(program("actionlint"), [".github/workflows/ci.yml"], {
     cwd: CHECKOUT,
     encoding: "utf8",
