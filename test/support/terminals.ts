@@ -1,5 +1,3 @@
-// Emulators for tests, and a dump of their state that shares no code with the snapshot.
-
 import xterm from "@xterm/headless";
 import { createEmulator, type Emulator, terminalOptions } from "../../daemon/terminal/emulator.js";
 import { finish } from "../../daemon/terminal/finish.js";
@@ -22,6 +20,13 @@ export function hostEmulator(cols = 20, rows = 6, scrollback?: number, theme = T
     copied,
     send: (text: string) => emulator.write(Buffer.from(text)),
   });
+}
+
+/** One that has been sent this output. */
+export function emulatorAfter(output: string, cols: number, rows: number) {
+  const emulator = hostEmulator(cols, rows);
+  emulator.send(output);
+  return emulator;
 }
 
 export function read(emulator: Emulator, request: Partial<Parameters<typeof readScreen>[1]> = {}) {

@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createSignalReader } from "../../daemon/host/agent-signals.js";
 import { TitleSignalsSchema } from "../../proto/gen/troupe/host/v1/host_pb.js";
+import { captures } from "../support/casts.js";
 import { cutAt } from "../support/cut-at.js";
 
 const TITLES = create(TitleSignalsSchema, { idle: ["◇"], working: ["✦"], blocked: ["✋"] });
@@ -23,13 +23,7 @@ test.each([
   // Its query went unanswered in this recording, so it reports nothing.
   ["claude", undefined, ""],
 ])("the capture %s gives the same states however it is cut", (name, titles, states) => {
-  const cast = readFileSync(new URL(`../fixtures/captures/${name}.cast`, import.meta.url), "utf8");
-  const events = cast
-    .trim()
-    .split("\n")
-    .slice(1)
-    .map((line) => JSON.parse(line));
-  const bytes = Buffer.from(events.flatMap(([, kind, data]) => (kind === "o" ? [data] : [])).join(""));
+  const { bytes } = captures().find((capture) => capture.name === name)!;
   expect(
     statesOf(
       [...bytes].map((byte) => Uint8Array.of(byte)),

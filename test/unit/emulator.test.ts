@@ -8,13 +8,9 @@ import { ClearScope } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
-import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
+import { ALL_HISTORY, emulatorAfter, hostEmulator, read } from "../support/terminals.js";
 
-function after(output: string, cols = 10, rows = 3) {
-  const emulator = hostEmulator(cols, rows);
-  emulator.send(output);
-  return emulator;
-}
+const after = (output: string) => emulatorAfter(output, 10, 3);
 const rowsOf = (emulator) => read(emulator, { history: ALL_HISTORY, styled: true }).lines;
 
 describe("the host answers", () => {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import fc from "fast-check";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { Activity } from "../../daemon/host/activity.js";
 import { Journal } from "../../daemon/host/journal/journal.js";
 import { screenText } from "../../daemon/host/read-screen.js";
@@ -106,6 +106,9 @@ async function record(folder: string) {
 }
 
 test("a recording opens whatever befell its files, ends, and shows only what was written", async () => {
+  // Times are stored, so a seed gives the same damaged files only with a fixed clock.
+  vi.useFakeTimers({ toFake: ["Date"], now: 1_700_000_000_123 });
+  onTestFinished(() => void vi.useRealTimers());
   const intact = join(root, "intact");
   await record(intact);
   const names = readdirSync(intact, { recursive: true, encoding: "utf8" })

@@ -1,6 +1,6 @@
 import { toJsonString } from "@bufbuild/protobuf";
 import fc from "fast-check";
-import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type AnyStateMachine, assign, createActor, raise, sendParent, setup, spawnChild } from "xstate";
 import { createInspector, ENDED_CHILDREN_KEPT, LINGER_MS } from "../../daemon/inspect/inspector.js";
 import { redact } from "../../daemon/inspect/redact.js";
@@ -79,7 +79,9 @@ const repeat = (count: number, action: (index: number) => void) => {
   for (let index = 0; index < count; index++) action(index);
 };
 
-afterEach(() => vi.useRealTimers());
+// An ended actor is released only when a test lets that time pass.
+beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout"] }));
+afterEach(() => void vi.useRealTimers());
 
 describe("steps", () => {
   test("those from before anyone watched say what came of each event", async () => {
@@ -216,7 +218,6 @@ describe("bounds", () => {
   });
 
   test("only the newest ended children are kept, and all go with their parent", async () => {
-    vi.useFakeTimers({ toFake: ["setTimeout"] });
     const { inspector, start, watch } = stage();
     const actor = start("front");
     repeat(50, (index) => actor.send({ type: "send", id: `e${index}` }));
@@ -232,7 +233,6 @@ describe("bounds", () => {
   });
 
   test("an actor that replaces one of the same id continues its history", async () => {
-    vi.useFakeTimers({ toFake: ["setTimeout"] });
     const { start, watch } = stage();
     const first = start("front");
     first.send({ type: "open" });

@@ -22,6 +22,8 @@ function put(name: string, content = "#!/bin/sh\n", mode = 0o755) {
 }
 
 beforeEach(() => {
+  // A login shell has five seconds to answer, which a busy machine could miss.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   home = realpathSync(mkdtempSync(join(tmpdir(), "troupe-launch-")));
   const env = {
     HOME: home,
@@ -36,6 +38,7 @@ beforeEach(() => {
   launcher = createLauncher({ home: findHome(), shellScripts: "/scripts" });
 });
 afterEach(() => {
+  vi.useRealTimers();
   vi.unstubAllEnvs();
   rmSync(home, { recursive: true });
 });
@@ -119,6 +122,7 @@ describe("the environment", () => {
     put(".bash_profile", "export MINE=1; case $- in *i*) exec false;; esac");
     expect((await captureLoginEnvironment()).MINE).toBe("1");
     put(".bash_profile", "until read answer; do sleep 1; done");
+    vi.useRealTimers();
     expect(await captureLoginEnvironment(100)).toMatchObject({ HOME: home, PATH: SYSTEM_PATH });
   });
 });

@@ -1,12 +1,8 @@
 import { expect, test } from "vitest";
 import { readScreen } from "../../daemon/terminal/read-screen.js";
-import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
+import { ALL_HISTORY, emulatorAfter, hostEmulator, read } from "../support/terminals.js";
 
-function after(output: string) {
-  const emulator = hostEmulator(5, 2);
-  emulator.send(output);
-  return emulator;
-}
+const after = (output: string) => emulatorAfter(output, 5, 2);
 
 test("gives the viewport with the cursor, the title and the buffer", () => {
   expect(read(after("1\r\n2  \r\n34567\x1b]2;name\x07\x1b[?25l"))).toEqual({

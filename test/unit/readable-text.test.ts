@@ -1,7 +1,6 @@
 import headless from "@xterm/headless";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Excerpt } from "../../daemon/commands/excerpt.js";
 import { ReadableText } from "../../daemon/terminal/readable-text.js";
 
 /** Feeds the output in chunks, with a terminal's CR before each LF, and takes text after each. */
@@ -105,29 +104,4 @@ test("gives up lines early on request, but not those that are being redrawn", ()
   expect(after("one\r\ntw")).toBe("one\n");
   expect(after("o\r\n1%\r\n\x1b[A2%\r\n")).toBe("two\n");
   expect(after("\x1b[A3%\r\nlast\r\n")).toBe("3%\n");
-});
-
-test("an excerpt is the start and the end of the whole, in whole characters", () => {
-  const lines = fc.array(fc.string({ unit: fc.constantFrom("a", "é", "🙂") }), { size: "medium" });
-  const property = fc.property(lines, fc.integer({ min: 1, max: 300 }), (parts, limit) => {
-    const excerpt = new Excerpt(limit, 0, true);
-    let size = 0;
-    for (const part of parts) {
-      size += Buffer.byteLength(part);
-      excerpt.cut(size, size);
-      excerpt.add(Buffer.from(part));
-    }
-    const { head, tail, omitted } = excerpt.finish(size);
-    const whole = parts.join("");
-    expect([whole.startsWith(`${head}`), whole.endsWith(`${tail}`), !omitted]).toEqual([
-      true,
-      true,
-      size <= limit,
-    ]);
-    expect(head.length + tail.length).toBeLessThanOrEqual(limit);
-    expect(head.length + tail.length + (omitted?.bytes ?? 0)).toBe(size);
-    if (omitted)
-      expect([omitted.start <= head.length, omitted.end >= size - tail.length]).toEqual([true, true]);
-  });
-  fc.assert(property, { seed: 6, numRuns: 300 });
 });

@@ -6,7 +6,7 @@ import { captureHistory, captureState } from "../../daemon/terminal/snapshot.js"
 import { EventSchema } from "../../proto/gen/troupe/v1/event_pb.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { batches, play, RUNS, size, steps } from "../support/terminal-streams.js";
-import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
+import { ALL_HISTORY, emulatorAfter, hostEmulator, read } from "../support/terminals.js";
 
 function eventAt(offset: bigint, step: ReturnType<typeof batches>[number]) {
   const kind: any =
@@ -39,11 +39,7 @@ function attach(host, historyFollows = true) {
   };
 }
 
-function hostWith(output: string) {
-  const host = hostEmulator(10, 2);
-  host.send(output);
-  return host;
-}
+const hostWith = (output: string) => emulatorAfter(output, 10, 2);
 
 test("a viewer that attaches at any byte ends as the host does, whenever its history comes", () => {
   fc.assert(
