@@ -4,6 +4,14 @@ import { delimiter, resolve } from "node:path";
 const NPM_VARIABLE: RegExp = /^(npm_.*|INIT_CWD|NODE|COLOR)$/;
 const NPM_PATH_ENTRY: RegExp = /\/(node_modules\/\.bin|node-gyp-bin)$/;
 
+/** For a tool's own shell, where nobody is there to leave a pager. git, man and systemctl each have a variable. */
+export const NO_PAGER: Readonly<Record<string, string>> = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  SYSTEMD_PAGER: "cat",
+};
+
 /** Makes this process's directory and environment the user's own, fit to be handed on to sessions. */
 export function settleEnvironment(): void {
   const { env } = process;

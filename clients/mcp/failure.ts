@@ -8,7 +8,7 @@ import type { Tool } from "./tool.js";
 /** Git's own words, or a hook's, can be of any length. */
 const MESSAGE_CHARS: number = 4000;
 
-const FIND_SESSION: string = "list_sessions gives the ids.";
+const FIND_SESSION: string = "list_sessions gives the ids, with include_ended those of ended sessions too.";
 const OTHER_SHELL: string = "start_session gives you a shell of your own.";
 const FIND_RUNNING: string = `read_ledger with this session_id shows what runs there, and its start_offset for wait_command.`;
 const ASK_USER: string = "Trying again will not help: tell the user.";
@@ -41,7 +41,8 @@ const ADVICE: Partial<Record<ErrorReason, string>> = {
   [ErrorReason.AGENT_BUSY]: 'Call wait with until "agent_stops", and then prompt it again.',
   [ErrorReason.AGENT_SILENT]: "read_screen shows what it is doing.",
   [ErrorReason.PROMPT_NOT_TAKEN]: "Look at read_screen before you send anything more.",
-  [ErrorReason.WORKTREE_NOT_FOUND]: "list_worktrees gives the branches and paths.",
+  [ErrorReason.WORKTREE_NOT_FOUND]:
+    "list_worktrees gives the branches and paths. For one of another project, give `project`.",
   [ErrorReason.UNCOMMITTED_CHANGES]: "Commit them, or pass commit_message to commit them all.",
   [ErrorReason.MERGE_CONFLICT]:
     "In the worktree, merge its base, resolve the conflicts and commit. Then call merge_worktree again.",

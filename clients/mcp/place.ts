@@ -52,9 +52,14 @@ export async function findStart(
   return own ? { cwd: resolve(own, cwd ?? ".") } : { projectId: id, cwd };
 }
 
-/** The whole id of a session that may be driven: any but the one in which the model itself runs. */
-export async function findOtherSession(prefix: string, { client, ask }: Call): Promise<string> {
-  const id = await ask(({ signal }) => resolveSessionId(client, prefix, signal));
+/** The whole id, for a tool that makes several requests: meanwhile a name can come to mean another session, or two. */
+export function findSession(key: string, { client, ask }: Call): Promise<string> {
+  return ask(({ signal }) => resolveSessionId(client, key, signal));
+}
+
+/** The same for a session that may be driven: any but the one in which the model itself runs. */
+export async function findOtherSession(key: string, call: Call): Promise<string> {
+  const id = await findSession(key, call);
   if (id !== process.env.TROUPE_SESSION) return id;
   throw new Error("That is the session in which you run. Use another: start_session makes one.");
 }

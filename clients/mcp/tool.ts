@@ -55,7 +55,10 @@ export function defineTool<Input extends z.ZodRawShape, Output extends z.ZodRawS
 const DEFAULT_TIMEOUT_SECONDS: number = 30;
 const MAX_TIMEOUT_SECONDS: number = 600;
 
-export const SESSION_ID: z.ZodString = z.string().min(1).describe("A session's id, or a unique prefix");
+export const SESSION_ID: z.ZodString = z
+  .string()
+  .min(1)
+  .describe("A session's id, a unique prefix of it, or its name");
 export const PROJECT: z.ZodOptional<z.ZodString> = z
   .string()
   .optional()

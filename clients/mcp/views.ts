@@ -40,7 +40,11 @@ export function pageOfScreen(rows: readonly string[], skip?: number): Page {
   return pageOf(rows.join("\n").trimEnd(), skip);
 }
 
-export const GLANCE = { session: SESSION, screen: z.string() };
+export const END_OFFSET: z.ZodNumber = z
+  .number()
+  .describe("To get only later output, give this as wait's since or read_output's start_offset");
+
+export const GLANCE = { session: SESSION, screen: z.string(), end_offset: END_OFFSET };
 
 /** A session and its screen as they stand, which saves the model a call to see what came of its last. */
 export async function glance(
@@ -48,7 +52,7 @@ export async function glance(
   { client, ask }: Call,
   note?: string | false,
 ): Promise<z.infer<z.ZodObject<typeof GLANCE>> & Noted> {
-  const [{ session }, { lines }] = await Promise.all([
+  const [{ session }, { lines, offset }] = await Promise.all([
     ask((options) => client.sessions.getSession({ sessionId }, options)),
     ask((options) => client.sessions.readScreen({ sessionId, joinWrapped: true }, options)),
   ]);
@@ -57,6 +61,7 @@ export async function glance(
   return {
     session: viewSession(session as Session),
     screen: text,
+    end_offset: Number(offset),
     note: notes(note, next !== undefined && `The screen is cut. For the rest: ${rest}`),
   };
 }
@@ -71,7 +76,11 @@ export const COMMAND = z.object({
   end_offset: z.number(),
 });
 
-export function viewCommand(result: RunCommandResponse): z.infer<typeof COMMAND> & Noted {
+/** `toEnd` says what would end it, in case it still runs. */
+export function viewCommand(
+  result: RunCommandResponse,
+  toEnd: string = "end it with interrupt_command",
+): z.infer<typeof COMMAND> & Noted {
   const { sessionId: session_id, output, omitted, running } = result;
   const [start_offset, end_offset] = [Number(result.startOffset), Number(result.endOffset)];
   const skip = omitted && Buffer.from(output).toString("utf8", 0, omitted.headBytes).length;
@@ -85,7 +94,7 @@ export function viewCommand(result: RunCommandResponse): z.infer<typeof COMMAND>
     end_offset,
     note: notes(
       running &&
-        `It still runs. Answer it with send_keys, end it with interrupt_command, or wait on: ${nextCall("wait_command", { session_id, start_offset })}`,
+        `It still runs. Answer it with send_keys, ${toEnd}, or wait on: ${nextCall("wait_command", { session_id, start_offset })}`,
       omitted &&
         `${omitted.bytes} bytes in the middle are left out. For them: ${nextCall("read_output", { session_id, start_offset, end_offset, skip })}`,
       result.sessionEnded && "The session has ended.",

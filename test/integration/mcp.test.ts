@@ -83,6 +83,41 @@ describe("terminals", () => {
     expect(await ids({ include_ended: true, project: "project" })).toContain(session_id);
   });
 
+  test("a log is followed from each result's end_offset, with nothing missed or repeated", async () => {
+    const session_id = await start({
+      command: ["sh", "-c", "stty -echo; for n in 1 2 3; do echo built $n; read _; done"],
+    });
+    const built = (since?: number) =>
+      mcp.call("wait", { session_id, until: "output_matches", pattern: "built \\d\\n", since });
+    const first = await built();
+    const read = await mcp.call("read_output", { session_id });
+    expect(read).toEqual({ output: "built 1\n", end_offset: first.end_offset });
+    const second = built(first.end_offset);
+    await t.send(session_id, "\r");
+    expect((await second).match).toBe("built 2\n");
+    expect((await mcp.call("read_output", { session_id, start_offset: read.end_offset })).output).toBe(
+      "built 2\n",
+    );
+  });
+
+  test("a wait by name keeps to its session, though the name means two once that has ended", async () => {
+    await mcp.call("stop_session", { session_id: await start({ name: "job", command: ["cat"] }) });
+    const session_id = await start({ name: "job", command: ["cat"] });
+    let ended;
+    // Progress shows that the wait is under way.
+    const onprogress = () => {
+      ended ??= t.send(session_id, "\x04");
+    };
+    expect(await mcp.call("wait", { session_id: "job", until: "exit" }, { onprogress })).toMatchObject({
+      met: true,
+      session: { session_id, state: "exited 0" },
+    });
+    await ended;
+    expect(await mcp.refusal("read_screen", { session_id: "job" })).toMatch(
+      /^AMBIGUOUS_ID: .*include_ended/s,
+    );
+  });
+
   test("a long history comes in pages that add up to it", async () => {
     const session_id = await start({ command: ["seq", "9000"] });
     await mcp.call("wait", { session_id, until: "exit" });
@@ -110,6 +145,17 @@ describe("terminals", () => {
 });
 
 describe("commands", () => {
+  /** Times out only once the command shows `text`: a short timeout from the start could withdraw it instead. */
+  async function leftRunning(session_id: string, command: string, text: string) {
+    const input = { session_id, command, request_id: text };
+    const cancel = new AbortController();
+    const first = mcp.call("run_command", input, { signal: cancel.signal }).catch(() => {});
+    await t.waitText(session_id, text);
+    cancel.abort();
+    await first;
+    return mcp.call("run_command", { ...input, timeout_seconds: 0.001 });
+  }
+
   test("a new shell runs commands at once, keeps its state, and runs a repeated one once", async () => {
     const session_id = await start();
     const first = { session_id, command: "n=$((n + 1)); cd ..; printf 'a\\tb'; (exit 3)", request_id: "r1" };
@@ -127,7 +173,17 @@ describe("commands", () => {
     const { start_offset, end_offset } = records[0];
     expect(await mcp.call("read_output", { session_id, start_offset, end_offset })).toEqual({
       output: "a\tb",
+      end_offset,
     });
+  });
+
+  test("a new shell has no pager, unless the call gives one, and a program keeps the user's", async () => {
+    const command = "git -c core.pager=less var GIT_PAGER";
+    const pagerWith = async (input: object) =>
+      (await mcp.call("run_command", { session_id: await start(input), command })).output;
+    expect(await pagerWith({})).toBe("cat\n");
+    expect(await pagerWith({ env: { GIT_PAGER: "more" } })).toBe("more\n");
+    expect(await pagerWith({ command: ["bash"] })).toBe("less\n");
   });
 
   test("a long output has its head and tail, and its note leads to all the rest", async () => {
@@ -146,24 +202,30 @@ describe("commands", () => {
 
   test("past its timeout a command runs on, and can be answered, waited for or interrupted", async () => {
     const session_id = await start();
-    await mcp.call("run_command", { session_id, command: "true" });
-    const asking = await mcp.call("run_command", { session_id, command: "head -n 1", timeout_seconds: 1 });
+    const asking = await leftRunning(session_id, "echo asking; head -n 1", "^asking");
     expect(asking).toMatchObject({ running: true });
     const ended = mcp.follow(asking);
     await mcp.call("send_keys", { session_id, text: "yes", keys: ["Enter"] });
-    expect(await ended).toMatchObject({ running: false, exit_code: 0, output: "yes\nyes\n" });
+    expect(await ended).toMatchObject({ running: false, exit_code: 0, output: "asking\nyes\nyes\n" });
 
-    const { start_offset } = await mcp.call("run_command", {
-      session_id,
-      command: "sleep 600",
-      timeout_seconds: 1,
-    });
+    const { start_offset } = await leftRunning(session_id, "sh -c 'echo asleep; exec sleep 600'", "^asleep");
     expect(await mcp.refusal("run_command", { session_id, command: "true", timeout_seconds: 0.1 })).toMatch(
       /^COMMAND_NOT_STARTED: .*\nread_ledger/,
     );
     expect(await mcp.call("interrupt_command", { session_id, start_offset })).toMatchObject({
       exit_code: 130,
     });
+  });
+
+  test("a command that outlasts Ctrl+C is not said to end by it", async () => {
+    const session_id = await start();
+    const { start_offset } = await leftRunning(
+      session_id,
+      `sh -c 'trap "" INT; echo deaf; exec cat'`,
+      "^deaf",
+    );
+    const { running, note } = await mcp.call("interrupt_command", { session_id, start_offset });
+    expect([running, /stop_session/.test(note), /interrupt_command/.test(note)]).toEqual([true, true, false]);
   });
 
   test("a person's half-written line is left alone", async () => {
@@ -231,7 +293,9 @@ test("an agent is prompted, and the model learns when it asks a question or work
   await mcp.call("send_keys", { session_id, keys: ["Escape"] });
   await t.waitText(session_id, "approval closed");
 
-  const working = await prompt("hold", { timeout_seconds: 2 });
+  // The short timeout starts once the turn has, or it could withdraw the prompt.
+  await t.client.agents.prompt({ sessionId: session_id, text: "hold", requestId: "held" });
+  const working = await prompt("hold", { request_id: "held", timeout_seconds: 0.001 });
   expect(working.session.state).toBe("working");
   const stopped = mcp.follow(working);
   process.kill((await t.session(session_id)).pid, "SIGUSR2");
@@ -288,6 +352,7 @@ describe("guards", () => {
     ["list_worktrees", { project: "nosuch" }, /^PROJECT_NOT_FOUND: no project fits "nosuch"/],
     ["wait", { session_id: "a", until: "screen_matches" }, /need a pattern/],
     ["wait", { session_id: "a", until: "exit", timeout_seconds: 30_000 }, /600.*timeout_seconds/],
+    ["wait", { session_id: "a", until: "screen_matches", pattern: "a", since: 5 }, /Only output_matches/],
     ["send_keys", { session_id: "a" }, /text, keys or both/],
   ])("%s refuses %j", async (name, input, words) => {
     expect(await mcp.refusal(name, input)).toMatch(words);

@@ -22,7 +22,7 @@ import {
 } from "../arguments.js";
 import { connect } from "../connection.js";
 import { quoteWords } from "../describe.js";
-import { isRemote, localEnvironment } from "../environment.js";
+import { isRemote, localEnvironment, NO_PAGER } from "../environment.js";
 import { PATIENTLY } from "../patience.js";
 import { place } from "../place.js";
 import { note, printJson, write } from "../print.js";
@@ -48,14 +48,6 @@ const EXIT_INTERRUPTED: number = 130;
 
 /** A command that runs for this long may be waiting for input. A quicker one wanted none, as in a `while read` loop. */
 const INPUT_NOTE_MS: number = 2000;
-
-/** Nobody is there to leave a pager in a temporary shell. git, man and systemctl each have a variable. */
-const NO_PAGER: Record<string, string> = {
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  MANPAGER: "cat",
-  SYSTEMD_PAGER: "cat",
-};
 
 export function addRun(program: Command): void {
   program

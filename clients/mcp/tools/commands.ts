@@ -1,12 +1,12 @@
 import { z } from "zod";
+import type { RunCommandResponse } from "../../../proto/gen/troupe/v1/command_pb.js";
 import { PART_BYTES, pageOfStream } from "../bounds.js";
-import { findOtherSession } from "../place.js";
+import { findOtherSession, findSession } from "../place.js";
 import {
   type Call,
   countDown,
   defineTool,
   more,
-  type Noted,
   notes,
   REASON,
   REQUEST_ID,
@@ -15,7 +15,7 @@ import {
   TIMEOUT,
   type Tool,
 } from "../tool.js";
-import { COMMAND, viewCommand } from "../views.js";
+import { COMMAND, END_OFFSET, viewCommand } from "../views.js";
 
 const START_OFFSET: z.ZodInt = z.int().min(0).describe("The command's, from run_command or read_ledger");
 /** Ample for a program to clean up after Ctrl+C. */
@@ -25,7 +25,7 @@ const runCommand: Tool = defineTool({
   name: "run_command",
   title: "Run a command",
   description:
-    "Runs a command line in a session's shell, and gives its output as plain text with its exit code. Variables and the directory carry over to the next. It waits behind earlier commands. At the timeout the command runs on, and the result says so. It runs on a terminal, so turn pagers off, as with `git --no-pager`.",
+    "Runs a command line in a session's shell, and gives its output as plain text with its exit code. Variables and the directory carry over to the next. It waits behind earlier commands. At the timeout the command runs on, and the result says so. It runs on a terminal, so a question waits for an answer. In a shell that you did not start, turn pagers off, as with `git --no-pager`.",
   effect: "runs",
   input: {
     session_id: SESSION_ID.describe("A shell session, from start_session"),
@@ -53,8 +53,8 @@ const waitCommand: Tool = defineTool({
   effect: "reads",
   input: { session_id: SESSION_ID, start_offset: START_OFFSET, timeout_seconds: TIMEOUT },
   output: COMMAND.shape,
-  run: ({ session_id, start_offset, timeout_seconds }, call) =>
-    resultOf(session_id, start_offset, timeout_seconds, call),
+  run: async ({ session_id, start_offset, timeout_seconds }, call) =>
+    viewCommand(await resultOf(await findSession(session_id, call), start_offset, timeout_seconds, call)),
 });
 
 const interruptCommand: Tool = defineTool({
@@ -72,10 +72,7 @@ const interruptCommand: Tool = defineTool({
     };
     await call.ask((options) => call.client.commands.interruptCommand(request, options));
     const result = await resultOf(request.sessionId, start_offset, INTERRUPT_SECONDS, call);
-    return {
-      ...result,
-      note: notes(result.running && "Ctrl+C did not end it; stop_session would.", result.note),
-    };
+    return viewCommand(result, "end its whole session with stop_session, since Ctrl+C did not end it");
   },
 });
 
@@ -83,7 +80,7 @@ const readOutput: Tool = defineTool({
   name: "read_output",
   title: "Read output",
   description:
-    "Reads what a session printed between two offsets as plain text, a page at a time, even if it has left the screen. Offsets come from run_command, send_keys and read_ledger. For a full-screen program or an agent, read_screen is clearer.",
+    "Reads what a session printed between two offsets as plain text, a page at a time, even if it has left the screen. To follow a log, give the end_offset of one result as the next start_offset. For a full-screen program or an agent, read_screen is clearer.",
   effect: "reads",
   input: {
     session_id: SESSION_ID,
@@ -91,9 +88,13 @@ const readOutput: Tool = defineTool({
     end_offset: z.int().min(0).optional().describe("Default: all so far"),
     skip: SKIP,
   },
-  output: { output: z.string() },
-  async run(input, { client, ask }) {
-    const { session_id, start_offset = 0, end_offset = 0, skip } = input;
+  output: { output: z.string(), end_offset: END_OFFSET },
+  async run(input, call) {
+    const { client, ask } = call;
+    const { start_offset = 0, skip } = input;
+    const session_id = await findSession(input.session_id, call);
+    // Fixed now, so that all pages are of one range, and the next read misses nothing.
+    const end_offset = input.end_offset || Math.max(start_offset, await presentEnd(session_id, call));
     const range = { sessionId: session_id, startOffset: BigInt(start_offset), endOffset: BigInt(end_offset) };
     let expired = false;
     async function* pieces(options: { signal: AbortSignal }): AsyncIterable<string> {
@@ -105,22 +106,28 @@ const readOutput: Tool = defineTool({
     const { text, next } = await ask((options) => pageOfStream(pieces(options), skip));
     return {
       output: text,
-      note: notes(expired && "Some of this range is no longer retained.", more("read_output", input, next)),
+      end_offset,
+      note: notes(
+        expired && "Some of this range is no longer retained.",
+        more("read_output", { session_id, start_offset, end_offset }, next),
+      ),
     };
   },
 });
 
-async function resultOf(
+async function presentEnd(sessionId: string, { client, ask }: Call): Promise<number> {
+  return Number((await ask((options) => client.sessions.readScreen({ sessionId }, options))).offset);
+}
+
+function resultOf(
   sessionId: string,
   startOffset: number,
   seconds: number,
   { client, ask }: Call,
-): Promise<z.infer<typeof COMMAND> & Noted> {
+): Promise<RunCommandResponse> {
   const left = countDown(seconds);
   const request = { sessionId, startOffset: BigInt(startOffset), maxOutputBytes: PART_BYTES };
-  return viewCommand(
-    await ask((options) => client.commands.waitCommand({ ...request, timeout: left() }, options)),
-  );
+  return ask((options) => client.commands.waitCommand({ ...request, timeout: left() }, options));
 }
 
 export const COMMAND_TOOLS: readonly Tool[] = [runCommand, waitCommand, interruptCommand, readOutput];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Profile, type Session } from "../../../proto/gen/troupe/v1/session_pb.js";
 import { MAX_COLS, MAX_NAME_CHARS, MAX_ROWS, MIN_COLS, MIN_ROWS } from "../../../proto/limits.js";
+import { NO_PAGER } from "../../cli/environment.js";
 import { fitting, PART_BYTES } from "../bounds.js";
 import { findOtherSession, findProject, findStart } from "../place.js";
 import {
@@ -62,10 +63,14 @@ const startSession: Tool = defineTool({
   name: "start_session",
   title: "Start a session",
   description:
-    "Starts a terminal session: by default the user's shell, ready for run_command. With `command` it runs that program instead, such as a server. With `provider` it runs a coding agent. It lasts until stop_session, even after you have gone.",
+    "Starts a terminal session: by default the user's shell, with pagers off, ready for run_command. With `command` it runs that program instead, such as a server. With `provider` it runs a coding agent. It lasts until stop_session, even after you have gone.",
   effect: "runs",
   input: {
-    name: z.string().max(MAX_NAME_CHARS).optional().describe("A short label, which people see on its tab"),
+    name: z
+      .string()
+      .max(MAX_NAME_CHARS)
+      .optional()
+      .describe("A short label for its tab. It also serves as session_id, if no other live session has it"),
     command: z
       .array(z.string())
       .optional()
@@ -89,8 +94,10 @@ const startSession: Tool = defineTool({
   output: SESSION.shape,
   async run({ project, cwd, planning, request_id: _, ...plain }, call) {
     if (cwd && plain.worktree) throw new Error("Give cwd or worktree, not both.");
+    const isShell = !(plain.command?.length || plain.provider || plain.prompt || plain.skill || planning);
     const request = {
       ...plain,
+      env: isShell ? { ...NO_PAGER, ...plain.env } : plain.env,
       ...(await findStart({ project, cwd, worktree: plain.worktree }, call)),
       profile: planning ? Profile.PLANNING : undefined,
       requestId: call.requestId,

@@ -7,7 +7,7 @@ import type { WaitRequest, WaitResponse } from "../../../proto/gen/troupe/v1/ses
 import { MIB, SCROLLBACK_ROWS } from "../../../proto/limits.js";
 import { enumName } from "../../cli/arguments.js";
 import { brief } from "../bounds.js";
-import { findOtherSession } from "../place.js";
+import { findOtherSession, findSession } from "../place.js";
 import {
   type Call,
   countDown,
@@ -115,7 +115,11 @@ const wait: Tool = defineTool({
         "output_matches also finds what has scrolled away. agent_stops: it is idle, or asks a question",
       ),
     pattern: z.string().optional().describe("A JavaScript regular expression. ^ and $ match at each line"),
-    since: z.int().min(0).optional().describe("For output_matches: an offset, to ignore older output"),
+    since: z
+      .int()
+      .min(0)
+      .optional()
+      .describe("For output_matches: an offset from an earlier result, so that older output cannot match"),
     silence_ms: z.int().min(1).default(1000),
     timeout_seconds: TIMEOUT,
   },
@@ -123,6 +127,8 @@ const wait: Tool = defineTool({
   async run({ session_id, until, pattern = "", since = 0, silence_ms, timeout_seconds }, call) {
     if (until.endsWith("_matches") !== Boolean(pattern))
       throw new Error("screen_matches and output_matches need a pattern, and the others take none.");
+    if (since && until !== "output_matches") throw new Error("Only output_matches takes since.");
+    const sessionId = await findSession(session_id, call);
     const conditions: Record<typeof until, Condition[]> = {
       screen_matches: [{ case: "text", value: pattern }],
       output_matches: [{ case: "output", value: pattern }],
@@ -130,9 +136,9 @@ const wait: Tool = defineTool({
       agent_stops: [AgentState.IDLE, AgentState.BLOCKED].map((value) => ({ case: "agentState", value })),
       exit: [{ case: "exit", value: true }],
     };
-    const end = await firstOf(session_id, conditions[until], timeout_seconds, call, BigInt(since));
-    if (typeof end === "string") return { met: false, ...(await glance(session_id, call, end)) };
-    return { met: true, match: brief(end.match), ...(await glance(session_id, call)) };
+    const end = await firstOf(sessionId, conditions[until], timeout_seconds, call, BigInt(since));
+    if (typeof end === "string") return { met: false, ...(await glance(sessionId, call, end)) };
+    return { met: true, match: brief(end.match), ...(await glance(sessionId, call)) };
   },
 });
 
