@@ -18,6 +18,8 @@ const ANSWER_MS: number = 2000;
 const LAST_WORD_MS: number = 200;
 /** Far more than a line editor takes to draw the longest line. */
 const START_MS: number = 60_000;
+/** How a terminal driver that echoes shows the key. A line editor does not. */
+const ECHOED_KEY: string = TAKE_KEY.replace("\x1b", "^[");
 const MAX_ENDINGS: number = 256;
 const CTRL_C: Uint8Array = Uint8Array.of(0x03);
 
@@ -96,11 +98,13 @@ export class CommandHandover {
 
   /** Resolves with the offset of the command's output once it has started, or refuses. */
   async start(command: string, cause: Cause | undefined): Promise<number> {
+    const since = this.recording.journal.end;
+    const ours = (): boolean => this.prompt.littered || this.keyIsHeld(since);
     let outcome = await this.offerOnce(command, cause);
-    if ((outcome === "occupied" || outcome === "silent") && this.prompt.littered) {
+    if ((outcome === "occupied" || outcome === "silent") && ours()) {
       // The shell is still on its way back from the key, where it would miss Ctrl+C.
       await setTimeout(SETTLE_MS);
-      if (this.prompt.littered) this.keyboard.type({ data: CTRL_C });
+      if (ours()) this.keyboard.type({ data: CTRL_C });
       await this.ready(this.lifetime);
       outcome = await this.offerOnce(command, cause);
     }
@@ -122,13 +126,12 @@ export class CommandHandover {
     this.offer = offer;
     try {
       writeFileSync(this.inbox, command, { mode: 0o600 });
+      const since = this.recording.journal.end;
+      const untouched = !this.prompt.touched && !this.prompt.littered;
       this.keyboard.answer(TAKE_KEY);
-      if (
-        !(await this.within(
-          this.prompt.touched || this.prompt.littered ? ANSWER_MS : PROMPT_PATIENCE_MS,
-          answered,
-        ))
-      ) {
+      if (!(await this.within(ANSWER_MS, answered)) && untouched && !this.keyIsHeld(since))
+        await this.within(PROMPT_PATIENCE_MS - ANSWER_MS, answered);
+      if (!answered()) {
         this.emptyInbox();
         if (!(await this.within(LAST_WORD_MS, answered))) offer.outcome = "silent";
       }
@@ -139,6 +142,17 @@ export class CommandHandover {
       this.emptyInbox();
     }
     return offer.outcome as Outcome;
+  }
+
+  /**
+   * Whether the terminal driver holds the key back, and nobody's typing with it. A background job can put the
+   * terminal in line mode under the prompt, as Node does when it exits. The next prompt sets that right.
+   */
+  private keyIsHeld(since: number): boolean {
+    if (this.running || !this.prompt.unwritten) return false;
+    const entries = this.recording.journal.read(since, 0);
+    const pieces = entries.flatMap(({ kind }) => (kind.case === "output" ? [kind.value] : []));
+    return Buffer.concat(pieces).includes(ECHOED_KEY);
   }
 
   private async within(ms: number, holds: () => boolean): Promise<boolean> {

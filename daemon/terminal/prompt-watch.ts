@@ -47,6 +47,11 @@ export class PromptWatch {
     return this.senders === "terminal";
   }
 
+  /** Whether the prompt can hold nothing that someone typed. */
+  get unwritten(): boolean {
+    return this.senders !== "client";
+  }
+
   mark(kind: MarkKind, now: number): void {
     if (kind === MarkKind.PROMPT) {
       this.unable = undefined;

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -86,6 +87,25 @@ describe.each(SHELLS)("beside a person in %s", (name) => {
     await run(shell.id, "printf '\\033[c\\033[6n\\033]11;?\\007'; sleep 0.1");
     await echoes(shell.id);
   });
+
+  test.skipIf(name === "fish")(
+    "a background job that resets the terminal costs no command, and no person's line",
+    async () => {
+      const { id } = await startShell(t, name);
+      const terminal = (await run(id, "tty")).output.trim();
+      const reset = async () => {
+        await t.waitText(id, "^\\$.*\\s*$(?![^]*\\S)");
+        execFileSync("sh", ["-c", `stty icanon echo icrnl <${terminal}`]);
+      };
+      await reset();
+      await echoes(id);
+      await t.send(id, "echo mine");
+      await t.waitText(id, "mine");
+      await reset();
+      await expectRefusal(run(id, "echo tool"), "FailedPrecondition", "SHELL_BUSY");
+      expect((await t.screen(id)).at(-1)).toMatch(/^\$ echo mine/);
+    },
+  );
 
   test("vi keys and strict options are no obstacle", async () => {
     const shell = await startShell(t, name);
