@@ -10,6 +10,7 @@ import { readConfig } from "./config.js";
 import { damageOf } from "./explain.js";
 import { createInspector } from "./inspect/inspector.js";
 import { Ledger } from "./ledger/ledger.js";
+import { collectReceipts } from "./ledger/receipts.js";
 import { Scribe } from "./ledger/scribe.js";
 import { openLog } from "./log.js";
 import { createLauncher } from "./profiles/launch.js";
@@ -91,10 +92,19 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const store = new SessionStore(database);
     const link = own(new HostLink(home, built("host.js"), log));
     const sessions = new Sessions(store, backlog, link, inspector.observe, log, lifetime.signal);
-    const worktrees = own(new Worktrees({ projects, sessions, script: built("git.js"), state: home.state }));
+    const ledger = new Ledger(new LedgerStore(database), backlog, config.journal.ledgerDays, lifetime.signal);
+    collectReceipts(home.state, ledger, log, lifetime.signal);
+    const worktrees = own(
+      new Worktrees({
+        projects,
+        sessions,
+        script: built("git.js"),
+        state: home.state,
+        record: (deed) => ledger.add(deed),
+      }),
+    );
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const tabs = own(createTabs({ inspect: inspector.observe }));
-    const ledger = new Ledger(new LedgerStore(database), backlog, config.journal.ledgerDays, lifetime.signal);
     const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
     await sessions.catchUp();
     const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);
@@ -113,7 +123,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
       ...agentRoutes(sessions, projects, launcher, home.state),
       ...commandRoutes(sessions),
       ...projectRoutes(projects, sessions),
-      ...worktreeRoutes(projects, worktrees),
+      ...worktreeRoutes(projects, worktrees, ledger),
       ...accessRoutes(credentials, sessions, projects, () => tcp.origin),
       ...daemonRoutes(sessions, { socket: home.socket, address: () => tcp.address, close }),
       ...ledgerRoutes(ledger, scribe, sessions),
@@ -124,10 +134,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const metrics = createMetrics(sessions, home.state);
     const front = createFront(
       meterRoutes(
-        guardRoutes(
-          [...auditRoutes(routes, ledger, sessions, projects), ...standardRoutes(routes)],
-          sessions,
-        ),
+        guardRoutes([...auditRoutes(routes, ledger, sessions), ...standardRoutes(routes)], sessions),
         metrics,
       ),
       built("web"),

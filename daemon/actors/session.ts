@@ -1,5 +1,6 @@
-import { assign, setup, spawnChild, stopChild } from "xstate";
+import { type ActorRefFrom, assign, setup, spawnChild, stopChild } from "xstate";
 import { agentTurnMachine } from "./agent-turn.js";
+import { type RestartSteps, restartMachine } from "./restart.js";
 
 export interface SessionContext {
   readonly sessionId: string;
@@ -10,6 +11,8 @@ export interface SessionContext {
   readonly replaces: string | undefined;
   /** The session that restarts this one. */
   readonly replacedBy: string | undefined;
+  /** The restart that is under way. */
+  readonly restart?: ActorRefFrom<typeof restartMachine> | undefined;
   /** The exit code, the signal, or why it failed or was lost. */
   readonly outcome: string | undefined;
 }
@@ -19,7 +22,7 @@ export type SessionRequest =
   | { readonly type: "session.input" }
   | { readonly type: "session.resize"; readonly cols: number; readonly rows: number }
   | { readonly type: "session.stop"; readonly graceMs: number }
-  | { readonly type: "session.restart"; readonly as: string }
+  | { readonly type: "session.restart"; readonly steps: RestartSteps }
   | { readonly type: "session.remove" };
 
 export type SessionFact =
@@ -29,33 +32,52 @@ export type SessionFact =
   | { readonly type: "pty.exited"; readonly outcome: string }
   | { readonly type: "pty.failed"; readonly outcome: string }
   | { readonly type: "host.lost"; readonly outcome: string }
-  | { readonly type: "replacement.gone" };
+  | { readonly type: "replacement.made"; readonly replacedBy: string }
+  | { readonly type: "replacement.gone" }
+  | { readonly type: "xstate.done.actor.restart" };
 
 export const sessionMachine = setup({
   types: {
     context: {} as SessionContext,
     input: {} as SessionContext,
     events: {} as SessionRequest | SessionFact,
+    children: {} as { agent: "agentTurn"; restart: "restart" },
   },
-  actors: { agentTurn: agentTurnMachine },
+  actors: { agentTurn: agentTurnMachine, restart: restartMachine },
   actions: {
     followAgent: spawnChild("agentTurn", {
       id: "agent",
       input: ({ event }) => ({ provider: "provider" in event ? event.provider : "" }),
     }),
     releaseAgent: stopChild("agent"),
+    beginRestart: assign({
+      restart: ({ event, spawn }) =>
+        "steps" in event ? spawn("restart", { id: "restart", input: event.steps }) : undefined,
+    }),
+    releaseRestart: stopChild("restart"),
+    forgetRestart: assign({ restart: undefined }),
     /** Provided by the daemon. */
     endProcesses: (): void => {},
     noteOutcome: assign({ outcome: ({ event }) => ("outcome" in event ? event.outcome : undefined) }),
-    noteReplacement: assign({ replacedBy: ({ event }) => ("as" in event ? event.as : undefined) }),
+    noteReplacement: assign({
+      replacedBy: ({ event }) => ("replacedBy" in event ? event.replacedBy : undefined),
+    }),
   },
   guards: {
-    notYetReplaced: ({ context }): boolean => context.replacedBy === undefined,
+    mayRestart: ({ context }): boolean => !context.restart && context.replacedBy === undefined,
   },
 }).createMachine({
   id: "session",
   context: ({ input }) => input,
   initial: "live",
+  on: {
+    "session.restart": {
+      guard: "mayRestart",
+      actions: "beginRestart",
+      description: "Only if it has no replacement, and none is on its way.",
+    },
+    "xstate.done.actor.restart": { actions: ["releaseRestart", "forgetRestart"] },
+  },
   states: {
     live: {
       description: "The host holds a terminal for it.",
@@ -92,7 +114,7 @@ export const sessionMachine = setup({
       description: "Its screen and journal stay readable until it is removed.",
       initial: "exited",
       on: {
-        "session.restart": { guard: "notYetReplaced", actions: "noteReplacement" },
+        "replacement.made": { actions: "noteReplacement" },
         "replacement.gone": { actions: "noteReplacement", description: "It may be restarted again." },
         "session.remove": "removed",
       },

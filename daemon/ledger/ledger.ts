@@ -73,14 +73,14 @@ export class Ledger {
     this.backlog.add(commit, chars, key);
   }
 
-  /** Records a change. Each happens to a session once, however often its request is retried. */
+  /** Records a change, once however often it is told. Each kind happens to a session once. */
   add(deed: Deed): void {
-    const { sessionId, kind } = deed;
+    const { sessionId, kind, time, text } = deed;
     const row = rowOf(deed);
     const work = (): void => {
-      if (!sessionId || !this.store.has(sessionId, kind)) this.store.add(row);
+      if (!(sessionId ? this.store.has(sessionId, kind) : this.store.hasLike(row))) this.store.add(row);
     };
-    this.write(work, [row], sessionId ? `${sessionId}/${kind}` : undefined);
+    this.write(work, [row], `${kind}/${sessionId || `${time}/${deed.directory}/${text}`}`);
   }
 
   /** Throws if no more records can wait for the database. */

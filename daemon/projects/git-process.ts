@@ -3,7 +3,9 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { errorFromJson } from "@connectrpc/connect/protocol-connect";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Deed } from "../ledger/ledger.js";
 import type { JobReply, JobRequest, Jobs } from "./jobs/catalog.js";
+import type { Asker } from "./jobs/deeds.js";
 
 /** It holds about as much memory as the daemon, and starts again in a tenth of a second. */
 const IDLE_MS: number = 10_000;
@@ -23,15 +25,25 @@ export class GitProcess {
 
   constructor(
     private readonly script: string,
-    private readonly lockFolder: string,
+    private readonly state: string,
+    private readonly record: (deed: Deed) => void,
   ) {}
 
   run<Name extends keyof Jobs>(name: Name, ...args: Parameters<Jobs[Name]>): ReturnType<Jobs[Name]> {
+    return this.runFor(undefined, name, ...args);
+  }
+
+  /** With an asker, what the job changes is recorded, even if the daemon does not live to see it. */
+  runFor<Name extends keyof Jobs>(
+    asker: Asker | undefined,
+    name: Name,
+    ...args: Parameters<Jobs[Name]>
+  ): ReturnType<Jobs[Name]> {
     return new Promise((resolve, reject) => {
       if (this.closed) throw new ConnectError("the daemon is ending", Code.Unavailable);
       clearTimeout(this.idleTimer);
       this.child ??= this.start();
-      const request: JobRequest = { id: ++this.lastId, name, args };
+      const request: JobRequest = { id: ++this.lastId, name, args, asker };
       this.pending.set(request.id, { resolve, reject });
       this.child.send(request);
     }) as ReturnType<Jobs[Name]>;
@@ -45,7 +57,7 @@ export class GitProcess {
 
   private start(): ChildProcess {
     // In a session of its own, where Ctrl+C on the daemon does not reach and no hook finds a terminal to ask on.
-    const child = fork(this.script, [this.lockFolder], {
+    const child = fork(this.script, [this.state], {
       cwd: "/",
       detached: true,
       stdio: ["ignore", "ignore", "ignore", "ipc"],
@@ -61,7 +73,8 @@ export class GitProcess {
     return child;
   }
 
-  private settle({ id, value, refusal, fault }: JobReply): void {
+  private settle({ id, value, deed, refusal, fault }: JobReply): void {
+    if (deed) this.record(deed);
     const pending = this.pending.get(id);
     this.pending.delete(id);
     if (fault) pending?.reject(new Error(fault));

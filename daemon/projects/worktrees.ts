@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
+import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Project } from "../../proto/gen/troupe/v1/project_pb.js";
 import type { Session } from "../../proto/gen/troupe/v1/session_pb.js";
 import {
@@ -20,9 +21,11 @@ import {
 } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { isInside } from "../../proto/paths.js";
 import type { Changes } from "../changes.js";
+import type { Deed } from "../ledger/ledger.js";
 import { FollowedProject } from "./followed-project.js";
 import { GitProcess } from "./git-process.js";
 import type { Notes, Wish } from "./jobs/create.js";
+import type { Asker } from "./jobs/deeds.js";
 import type { Occupant } from "./jobs/remove.js";
 import type { Where } from "./jobs/repository.js";
 import { Lanes } from "./lanes.js";
@@ -55,6 +58,8 @@ export interface WorktreesParts {
   readonly script: string;
   /** The state folder. */
   readonly state: string;
+  /** Puts a change in the ledger. */
+  readonly record: (deed: Deed) => void;
 }
 
 /** Every project's worktrees. Changes to one repository run one at a time. */
@@ -68,7 +73,7 @@ export class Worktrees {
   private readonly lifetime: AbortController = new AbortController();
 
   constructor(private readonly parts: WorktreesParts) {
-    this.jobs = new GitProcess(parts.script, join(parts.state, "git"));
+    this.jobs = new GitProcess(parts.script, parts.state, parts.record);
     parts.sessions.changes.listen(
       ({ session }) => this.followed.get(session.projectId)?.stir(session.currentDirectory),
       this.lifetime.signal,
@@ -109,15 +114,16 @@ export class Worktrees {
   }
 
   /** The worktree of a branch, made now if it has none. */
-  async ensure(
+  ensure(
     project: Project,
     { branch, base }: Wish,
-  ): Promise<{ path: string; worktree: Worktree; created: boolean }> {
+    cause: Cause,
+  ): Promise<{ worktree: Worktree; created: boolean }> {
     const spare = join(this.parts.state, "worktrees", `${project.name}-${project.id.slice(0, 8)}`);
-    const made = await this.change(project, (where) =>
-      this.jobs.run("createWorktree", where, { branch, base }, spare),
+    const asker = askerOf(project, cause);
+    return this.change(project, (where) =>
+      this.jobs.runFor(asker, "createWorktree", where, { branch, base }, spare),
     );
-    return { ...made, path: made.worktree.path };
   }
 
   update(project: Project, name: string, notes: Notes): Promise<Worktree> {
@@ -128,16 +134,19 @@ export class Worktrees {
     return this.diffs.run(() => this.jobs.run("diffWorktree", this.where(project), request));
   }
 
-  merge(project: Project, request: MergeWorktreeRequest): Promise<MergeWorktreeResponse> {
-    return this.change(project, (where) => this.jobs.run("mergeWorktree", where, request));
+  merge(project: Project, request: MergeWorktreeRequest, cause: Cause): Promise<MergeWorktreeResponse> {
+    const asker = askerOf(project, cause);
+    return this.change(project, (where) => this.jobs.runFor(asker, "mergeWorktree", where, request));
   }
 
   remove(
     project: Project,
     request: RemoveWorktreeRequest,
+    cause: Cause,
   ): Promise<{ worktree: Worktree; risks: RemovalRisks }> {
     const { sessions } = this.parts;
     const { deleteBranch, force, consent, dryRun } = request;
+    const asker = askerOf(project, cause);
     return this.change(project, async (where) => {
       const found = await this.jobs.run(
         "assessRemoval",
@@ -152,7 +161,14 @@ export class Worktrees {
         throw consentRequired(worktree, risks, consent !== "");
       const occupants = sessions.list().filter(({ session }) => sessionIds.includes(session.id));
       await Promise.all(occupants.map((record) => sessions.stop(record)));
-      await this.jobs.run("removeWorktree", where, worktree, deleteBranch, force || risks.consent !== "");
+      await this.jobs.runFor(
+        asker,
+        "removeWorktree",
+        where,
+        worktree,
+        deleteBranch,
+        force || risks.consent !== "",
+      );
       return { worktree, risks };
     });
   }
@@ -214,6 +230,10 @@ export class Worktrees {
     signal.addEventListener("abort", () => setTimeout(leave, LINGER_MS).unref(), { once: true });
     return followed;
   }
+}
+
+function askerOf({ id }: Project, cause: Cause): Asker {
+  return { projectId: id, cause, time: Date.now() };
 }
 
 function consentRequired({ path }: Worktree, risks: RemovalRisks, stale: boolean): Error {

@@ -4,11 +4,9 @@ import { DaemonService } from "../../proto/gen/troupe/v1/daemon_pb.js";
 import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { SessionService } from "../../proto/gen/troupe/v1/session_service_pb.js";
-import { MergeOutcome, type Worktree, WorktreeService } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Call, Route } from "../../proto/tunnel/callee.js";
 import { callerOf, causeOf } from "../access/caller.js";
 import { type Deed, type Ledger, ofSession } from "../ledger/ledger.js";
-import type { Projects } from "../projects/projects.js";
 import type { Sessions } from "../sessions/sessions.js";
 
 type Change = Omit<Deed, "cause" | "time"> & { readonly time?: number };
@@ -20,41 +18,14 @@ type Auditor<M extends DescMethodUnary> = (
   record: (change: Change) => void,
 ) => Promise<MessageShape<M["output"]>>;
 
-/** Records in the ledger what the methods that change sessions and worktrees did. A refusal changes nothing. */
-export function auditRoutes(
-  routes: readonly Route[],
-  ledger: Ledger,
-  sessions: Sessions,
-  projects: Projects,
-): Route[] {
+/** Records in the ledger what the methods that change sessions did. A refusal changes nothing. */
+export function auditRoutes(routes: readonly Route[], ledger: Ledger, sessions: Sessions): Route[] {
   const auditors = new Map<DescMethod, Auditor<DescMethodUnary>>();
   const audit = <M extends DescMethodUnary>(method: M, auditor: Auditor<M>): unknown =>
     auditors.set(method, auditor as unknown as Auditor<DescMethodUnary>);
-  const inWorktree = (
-    kind: RecordKind,
-    projectId: string,
-    worktree: Worktree | undefined,
-    text: string,
-  ): Change => {
-    const { path = "", branch = "", head = "" } = worktree ?? {};
-    return {
-      kind,
-      text,
-      sessionId: "",
-      projectId: projects.find(projectId).id,
-      directory: path,
-      head: { worktree: path, branch, head },
-    };
-  };
 
   audit(SessionService.method.createSession, async (_request, run, record) => {
     const response = await run();
-    const found = sessions.list().find(({ session }) => session === response.session);
-    if (found?.madeWorktree) {
-      const { madeWorktree, session } = found;
-      record(inWorktree(RecordKind.CREATE_WORKTREE, session.projectId, madeWorktree, madeWorktree.branch));
-      found.madeWorktree = undefined;
-    }
     record(ofStart(RecordKind.CREATE, response.session as Session));
     return response;
   });
@@ -87,27 +58,6 @@ export function auditRoutes(
     await ledger.backlog.flush();
     return { ...(await run()), ledgerFailure: ledger.backlog.failure };
   });
-  audit(WorktreeService.method.createWorktree, async ({ projectId, branch }, run, record) => {
-    const response = await run();
-    if (response.created)
-      record(inWorktree(RecordKind.CREATE_WORKTREE, projectId, response.worktree, branch));
-    return response;
-  });
-  audit(WorktreeService.method.mergeWorktree, async ({ projectId, dryRun }, run, record) => {
-    const response = await run();
-    const { worktree, into, oldHead, newHead, outcome } = response;
-    const text = `${worktree?.branch || worktree?.head} into ${into} (${oldHead.slice(0, 12)}..${newHead.slice(0, 12)})`;
-    if (!dryRun && outcome !== MergeOutcome.UP_TO_DATE)
-      record(inWorktree(RecordKind.MERGE, projectId, worktree, text));
-    return response;
-  });
-  audit(WorktreeService.method.removeWorktree, async ({ projectId, dryRun, deleteBranch }, run, record) => {
-    const response = await run();
-    const { worktree } = response;
-    const text = `${worktree?.branch || worktree?.path}${deleteBranch ? ", with its branch" : ""}`;
-    if (!dryRun) record(inWorktree(RecordKind.REMOVE_WORKTREE, projectId, worktree, text));
-    return response;
-  });
 
   return routes.map(({ method, handler }) => {
     const auditor = auditors.get(method);
@@ -116,8 +66,6 @@ export function auditRoutes(
       const cause = causeOf(callerOf(call), request);
       const time = Date.now();
       const record = (change: Change): void => ledger.add({ time, ...change, cause });
-      // A session has only so many changes, and stopping or removing it may be what makes room.
-      if (method.parent === WorktreeService) ledger.requireRoom();
       return auditor(request, async () => handler(request, call) as never, record);
     };
     return { method, handler: audited };

@@ -1,12 +1,19 @@
-import { type Actor, type ActorRefFrom, createActor, type InspectionEvent, type StateValue } from "xstate";
+import {
+  type Actor,
+  type ActorRefFrom,
+  createActor,
+  type InspectionEvent,
+  type StateValue,
+  toPromise,
+} from "xstate";
 import { refusal } from "../../proto/errors.js";
 import type { Status } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { AgentState } from "../../proto/gen/troupe/v1/agent_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { type Session, SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
-import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { hasEnded } from "../../proto/states.js";
 import type { agentTurnMachine } from "../actors/agent-turn.js";
+import type { RestartSteps } from "../actors/restart.js";
 import {
   type SessionContext,
   type SessionFact,
@@ -42,13 +49,9 @@ export class SessionRecord {
   readonly changes: Changes = new Changes();
   /** The variables that it was started with, for a Restart. Never stored. */
   variables: { readonly environment?: Variables; readonly env?: Variables } = {};
-  /** A Restart that is under way. */
-  restarting: Promise<SessionRecord> | undefined;
   /** As in the host's last status. */
   activityEnd: number = 0;
   retainedFrom: number = 0;
-  /** The worktree that was made for it, until the ledger has that. */
-  madeWorktree: Worktree | undefined;
   private actor: Actor<typeof sessionMachine>;
   /** What the actor threw on the event that it is being sent. */
   private fault: { readonly error: unknown } | undefined;
@@ -109,6 +112,11 @@ export class SessionRecord {
     return this.actor.getSnapshot().children.agent;
   }
 
+  /** The actor of a restart that is under way. */
+  get restart(): SessionContext["restart"] {
+    return this.removed ? undefined : this.actor.getSnapshot().context.restart;
+  }
+
   get removed(): boolean {
     return this.actor.getSnapshot().status === "done";
   }
@@ -140,6 +148,14 @@ export class SessionRecord {
       ErrorReason.SESSION_ENDED,
       `session ${id} ${how}${replacedBy ? `, and ${replacedBy} replaces it` : ""}`,
     );
+  }
+
+  /** Resolves when the restart ends or the session is removed, with the error of a step that failed. */
+  async runRestart(steps: RestartSteps): Promise<unknown> {
+    this.request({ type: "session.restart", steps });
+    const restart = this.restart as NonNullable<SessionContext["restart"]>;
+    await toPromise(restart);
+    return restart.getSnapshot().context.error;
   }
 
   /** Takes in what the host knows. A status older than the last one is ignored. */

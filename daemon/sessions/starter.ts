@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { timestampMs, timestampNow } from "@bufbuild/protobuf/wkt";
+import { toPromise } from "xstate";
 import { errorReason, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
@@ -18,8 +19,8 @@ import {
   CreateSessionRequestSchema,
   type RestartSessionRequest,
 } from "../../proto/gen/troupe/v1/session_service_pb.js";
-import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
+import type { RestartSteps } from "../actors/restart.js";
 import { readConfig } from "../config.js";
 import { newId } from "../ids.js";
 import type { Launcher, LaunchRequest, Plan } from "../profiles/launch.js";
@@ -71,36 +72,30 @@ export class Starter {
   }
 
   /** Replaces a session, in its own directory. If the new one cannot start, the old one is left running. */
-  restart(
+  async restart(
     old: SessionRecord,
     { environment, resume }: RestartSessionRequest,
     cause: Cause,
   ): Promise<SessionRecord> {
     const { sessions } = this.parts;
-    const replace = async (): Promise<SessionRecord> => {
-      const { projectId, cwd, command, cols, rows, profile, provider, name, theme, replacedBy } = old.session;
-      const { goal, skill, skillArguments } = old.session;
-      if (replacedBy) return started(sessions.find(replacedBy));
-      const kept = old.variables.environment && { variables: old.variables.environment };
-      const request = create(CreateSessionRequestSchema, {
-        ...{ projectId, cwd, command, cols, rows, profile, provider, name, theme, skill },
-        prompt: goal || skillArguments,
-        env: old.variables.env,
-        environment: environment ?? kept,
-      });
-      const start = await this.prepare(
-        request,
-        cause,
-        old,
-        resume ? await this.conversationOf(old) : undefined,
-      );
-      await sessions.stop(old);
-      return start();
+    while (old.restart) await toPromise(old.restart);
+    if (old.session.replacedBy) return started(sessions.find(old.session.replacedBy));
+    let start: Prepared;
+    let replacement: Promise<SessionRecord> | undefined;
+    const steps: RestartSteps = {
+      check: async () => {
+        const conversation = resume ? await this.conversationOf(old) : undefined;
+        start = await this.prepare(requestLike(old, environment), cause, old, conversation);
+      },
+      stop: () => sessions.stop(old),
+      start: () => {
+        replacement = start();
+        return replacement;
+      },
     };
-    old.restarting ??= replace().finally(() => {
-      old.restarting = undefined;
-    });
-    return old.restarting;
+    const error = await old.runRestart(steps);
+    if (replacement) return replacement;
+    throw error ?? refusal(ErrorReason.SESSION_NOT_FOUND, `session ${old.session.id} was removed`);
   }
 
   /** The conversation to resume. It refuses rather than resume another session's. */
@@ -131,7 +126,8 @@ export class Starter {
   private async plan(
     request: CreateSessionRequest,
     wanted: Omit<LaunchRequest, "cwd" | "environment">,
-  ): Promise<Plan & { project: Project; made?: Worktree }> {
+    cause: Cause,
+  ): Promise<Plan & { project: Project }> {
     const { projects, worktrees, launcher } = this.parts;
     const { project, cwd } = await projects.locate(request.projectId, request.cwd);
     const environment = request.environment?.variables ?? projects.environmentOf(project);
@@ -145,11 +141,12 @@ export class Starter {
       // That branch may have the skill.
       if (errorReason(error) !== ErrorReason.SKILL_NOT_FOUND) throw error;
     });
-    const { path, worktree, created } = await worktrees.ensure(project, {
-      branch: request.worktree,
-      base: request.base,
-    });
-    return { ...(await planIn(realDirectory(path))), project, made: created ? worktree : undefined };
+    const { worktree } = await worktrees.ensure(
+      project,
+      { branch: request.worktree, base: request.base },
+      cause,
+    );
+    return { ...(await planIn(realDirectory(worktree.path))), project };
   }
 
   private async prepare(
@@ -166,7 +163,7 @@ export class Starter {
     const theme = request.theme || Theme.DARK;
     const sessionId = newId();
     const wanted = { sessionId, profile, provider, prompt, skill, command, env, resume };
-    const { launch, facts, project, made } = await this.plan(request, wanted);
+    const { launch, facts, project } = await this.plan(request, wanted, cause);
     const { cwd } = launch;
     const journalBytes = BigInt(Math.floor(readConfig(configFile).journal.sessionMb * MIB));
 
@@ -175,7 +172,7 @@ export class Starter {
       // In the same tick as the record is added, so that two requests at once start one session.
       const same = sessions.list().find(({ session }) => facts?.goal && pursues(session, facts.goal, cwd));
       if (same) {
-        replaces?.send({ type: "session.restart", as: same.session.id });
+        replaces?.send({ type: "replacement.made", replacedBy: same.session.id });
         return same;
       }
       retention.requireRoom();
@@ -193,14 +190,28 @@ export class Starter {
       // The record comes before the process, so that no process is ever without one.
       const record = sessions.add(session, key);
       record.variables = { environment: request.environment?.variables, env };
-      record.madeWorktree = made;
-      replaces?.send({ type: "session.restart", as: sessionId });
+      replaces?.send({ type: "replacement.made", replacedBy: sessionId });
       record.follow(
         await host.start({ sessionId, launch, size: { cols, rows }, theme, journalBytes, cause }),
       );
       return started(record);
     };
   }
+}
+
+/** Asks for a session like `old`, in its environment unless another is given. */
+function requestLike(
+  old: SessionRecord,
+  environment: RestartSessionRequest["environment"],
+): CreateSessionRequest {
+  const { projectId, cwd, command, cols, rows, profile, provider, name, theme, skill } = old.session;
+  const kept = old.variables.environment && { variables: old.variables.environment };
+  return create(CreateSessionRequestSchema, {
+    ...{ projectId, cwd, command, cols, rows, profile, provider, name, theme, skill },
+    prompt: old.session.goal || old.session.skillArguments,
+    env: old.variables.env,
+    environment: environment ?? kept,
+  });
 }
 
 function profileOf({ profile, skill, provider, prompt, worktree }: CreateSessionRequest): Profile {

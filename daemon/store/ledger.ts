@@ -96,6 +96,13 @@ export class LedgerStore {
     return this.rows(query, [sessionId, kind]).length > 0;
   }
 
+  /** Whether this change to a worktree has its record. */
+  hasLike({ kind, started_at, directory, text }: NewRow): boolean {
+    const query = `SELECT 1 FROM records INDEXED BY records_kind
+      WHERE kind = ? AND id >= ? AND started_at = ? AND directory = ? AND text = ?`;
+    return this.rows(query, [kind, started_at * IDS_PER_MS, started_at, directory, text]).length > 0;
+  }
+
   get(id: number): Row | undefined {
     return this.rows<Row>("SELECT * FROM records WHERE id = ?", [id])[0];
   }

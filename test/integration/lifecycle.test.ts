@@ -72,6 +72,23 @@ describe("RestartSession", () => {
     expect((await restart()).id).not.toBe(first.id);
   });
 
+  test("is an actor under its session, whose steps the inspector shows", async () => {
+    const sessionId = await t.script("cat");
+    await t.client.sessions.restartSession({ sessionId });
+    const abort = new AbortController();
+    const states: string[] = [];
+    for await (const { steps, more } of t.client.inspect.watchActors({ history: true }, abort)) {
+      states.push(
+        ...steps
+          .filter(({ actorId }) => actorId === `session/${sessionId}/restart`)
+          .flatMap((step) => step.states),
+      );
+      if (!more) break;
+    }
+    abort.abort();
+    expect(states).toEqual(["checking", "stopping", "starting", "replaced"]);
+  });
+
   test("leaves the old session running if the new one cannot start", async () => {
     const setUp = await t.script("mkdir doomed");
     await t.waitExit(setUp);

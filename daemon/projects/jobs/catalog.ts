@@ -1,5 +1,7 @@
 import type { JsonValue } from "@bufbuild/protobuf";
+import type { Deed } from "../../ledger/ledger.js";
 import { createWorktree, finishWorktrees, updateWorktree } from "./create.js";
+import type { Asker } from "./deeds.js";
 import { diffWorktree } from "./diff.js";
 import { listBranches, listWorktrees, recordFolders } from "./list.js";
 import { mergeWorktree } from "./merge.js";
@@ -29,11 +31,14 @@ export interface JobRequest {
   readonly id: number;
   readonly name: keyof Jobs;
   readonly args: readonly unknown[];
+  readonly asker: Asker | undefined;
 }
 
 export interface JobReply {
   readonly id: number;
   readonly value?: unknown;
+  /** What it changed, if it had an asker. */
+  readonly deed?: Deed | undefined;
   /** A refusal, in Connect's JSON. */
   readonly refusal?: JsonValue;
   /** Anything else that was thrown. */

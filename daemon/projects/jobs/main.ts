@@ -1,14 +1,18 @@
 // The process in which the daemon's git work runs. Starting a program stalls the parent's event loop, and the
 // daemon's carries every echo. It also outlives a daemon that is killed, for as long as a change is under way.
 import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ConnectError } from "@connectrpc/connect";
 import { errorToJson } from "@connectrpc/connect/protocol-connect";
+import { leaveReceipt } from "../../ledger/receipts.js";
 import { lockState } from "../../store/lock.js";
 import { CHANGES, type JobReply, type JobRequest, READS } from "./catalog.js";
+import { deedOf } from "./deeds.js";
 
 const LOCK_RETRY_MS: number = 50;
-const lockFolder: string = process.argv[2] as string;
+const state: string = process.argv[2] as string;
+const lockFolder: string = join(state, "git");
 
 /** Holds the lock's release, which is never called: the lock goes with the process. */
 let turn: Promise<unknown> | undefined;
@@ -36,9 +40,13 @@ async function run({ name, args }: JobRequest): Promise<unknown> {
 
 // Once the daemon has let go, the process ends with its last job.
 process.on("message", async (request: JobRequest) => {
-  const { id } = request;
+  const { id, name, args, asker } = request;
   const reply: JobReply = await run(request).then(
-    (value) => ({ id, value }),
+    (value) => {
+      const deed = asker && deedOf(asker, name, args, value);
+      if (deed) leaveReceipt(state, deed);
+      return { id, value, deed };
+    },
     (error) =>
       error instanceof ConnectError
         ? { id, refusal: errorToJson(error, undefined) }
