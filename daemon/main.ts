@@ -47,6 +47,7 @@ import { ProjectStore } from "./store/projects.js";
 import { SessionStore } from "./store/sessions.js";
 import { lastPort, rememberPort } from "./store/settings.js";
 import { createTabs } from "./tabs/tabs.js";
+import { shrinkWhenIdle } from "./young-garbage.js";
 
 /** A file or folder of the build. */
 function built(name: string): string {
@@ -66,6 +67,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
   const cleanUps: (() => unknown)[] = [unlock];
   const lifetime = new AbortController();
   setMaxListeners(0, lifetime.signal);
+  shrinkWhenIdle(lifetime.signal);
   const closed = new Promise((resolve) => lifetime.signal.addEventListener("abort", resolve)).then(
     async () => {
       for (const cleanUp of cleanUps.reverse()) await cleanUp();

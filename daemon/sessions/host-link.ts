@@ -9,12 +9,13 @@ import { errorMessage, refusal } from "../../proto/errors.js";
 import { HostService } from "../../proto/gen/troupe/host/v1/host_pb.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Home } from "../../proto/home.js";
+import { MIB } from "../../proto/limits.js";
 import { createTunnelCaller, type TunnelCaller } from "../../proto/tunnel/caller.js";
 import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
-import { noteRelayed } from "./relay-garbage.js";
+import { noteRelayed } from "../young-garbage.js";
 import { SILENCE_MS, Watchdog } from "./watchdog.js";
 
 /** The transport gives a call's stream or answer as it is, which a client wraps in generators or decodes. */
@@ -33,6 +34,14 @@ const HOST_FLAGS: readonly string[] = [
   // With no core to spare, a collection waits for each of its helper threads, and so does every session.
   ...(availableParallelism() <= 2 ? ["--single-threaded-gc"] : []),
 ];
+/**
+ * By itself, glibc raises both to the largest block that was freed. Large buffers then leave holes
+ * between the folded scrollbacks, which took about 20 MB in a host with 100 sessions.
+ */
+const HOST_ENV: NodeJS.ProcessEnv = {
+  MALLOC_MMAP_THRESHOLD_: String(MIB / 2),
+  MALLOC_TRIM_THRESHOLD_: String(8 * MIB),
+};
 const GONE: ConnectError = refusal(
   ErrorReason.HOST_UNAVAILABLE,
   "the process that owns the terminals has gone",
@@ -201,7 +210,7 @@ export class HostLink {
     // It gets none of this process's variables, which came from some project.
     const child = spawn(process.execPath, [...HOST_FLAGS, this.script, state, hostSocket], {
       cwd: "/",
-      env: {},
+      env: HOST_ENV,
       detached: true,
       stdio: ["ignore", "ignore", "ignore", "ipc"],
     });
