@@ -13,7 +13,9 @@ export const SESSION = z.object({
   program: z.string().optional(),
   state: z
     .string()
-    .describe('Such as "running" or "exited 0". For an agent: "starting", "idle", "working" or "blocked"'),
+    .describe(
+      'Such as "running" or "exited 0". For an agent: "starting", "idle", "working", "blocked" or "unknown"',
+    ),
   message: z.string().optional().describe("Why it failed, or what a blocked agent asks"),
   directory: z.string(),
   branch: z.string().optional(),

@@ -69,6 +69,17 @@ export class AgentWatch {
     this.decide();
   }
 
+  /** Follows a first prompt that is pasted, so that whoever waits for the agent to be idle sees its turn end. */
+  async openWith(submitted: Promise<Submission>): Promise<void> {
+    this.turns.opening = true;
+    try {
+      await this.turns.begun(await submitted);
+    } finally {
+      this.turns.opening = false;
+      this.decide();
+    }
+  }
+
   /** Takes output that has just been journaled. */
   output(bytes: Uint8Array): void {
     for (const signal of this.read(bytes)) {

@@ -208,8 +208,8 @@ export class LiveSession {
 
   private startAgent(text: string, cause: Cause | undefined): void {
     this.agent?.start(cause);
-    if (!text) return;
-    this.prompter?.submit({ text, cause, first: true }).catch((error: unknown) => {
+    if (!text || !this.prompter) return;
+    this.agent?.openWith(this.prompter.submit({ text, cause, first: true })).catch((error: unknown) => {
       if (this.pty && !this.stopped) this.report("the first prompt was not submitted", error);
     });
   }

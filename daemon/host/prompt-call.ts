@@ -51,9 +51,7 @@ async function follow(
   signal: AbortSignal,
 ): Promise<void> {
   if (!wait && turns.state === AgentState.UNKNOWN) return;
-  while (turns.pending === submission && turns.expecting > 0 && turns.state !== AgentState.UNSPECIFIED) {
-    await turns.changed.next(signal, turns.expecting);
-  }
+  await turns.begun(submission, signal);
   while (wait && submission.turn && !submission.turn.endTime) {
     if (untilBlocked && turns.state === AgentState.BLOCKED) return;
     await turns.changed.next(signal);

@@ -37,6 +37,8 @@ export class TurnLog {
   state: AgentState = AgentState.UNSPECIFIED;
   /** The latest prompt, until its turn begins. */
   pending: Submission | undefined;
+  /** A first prompt is on its way as a paste. Until a turn begins, others are told that an idle agent is starting. */
+  opening: boolean = false;
   private open: Submission | undefined;
   private interruptedAt: number = Number.NEGATIVE_INFINITY;
 
@@ -55,6 +57,12 @@ export class TurnLog {
     return this.pending;
   }
 
+  /** Resolves once that prompt's turn has begun, or none is expected any more. */
+  async begun(submission: Submission, signal?: AbortSignal): Promise<void> {
+    while (this.pending === submission && this.expecting > 0 && this.state !== AgentState.UNSPECIFIED)
+      await this.changed.next(signal, this.expecting);
+  }
+
   interrupt(): void {
     if (this.open) this.interruptedAt = performance.now();
   }
@@ -65,7 +73,9 @@ export class TurnLog {
     const blocked = state === AgentState.BLOCKED;
     const need = blocked ? (signal?.need ?? "") : "";
     const message = blocked || signal?.state === "error" ? (signal?.message ?? "") : "";
-    if (state === before?.state && need === before.need && message === before.message) return;
+    const told = this.opening && state === AgentState.IDLE ? AgentState.STARTING : state;
+    const same = told === before?.state && need === before.need && message === before.message;
+    if (same && state === this.state) return;
 
     const asksAtOnce = signal?.state === "blocked" && this.expecting > 0;
     const started = !this.open && (state === AgentState.WORKING || asksAtOnce) ? this.begin() : undefined;
@@ -75,7 +85,7 @@ export class TurnLog {
     this.state = state;
     const change = create(AgentChangeSchema, {
       status: create(AgentStatusSchema, {
-        state,
+        state: told,
         need,
         message,
         turn: (started ?? ended)?.turn ?? before?.turn,
@@ -85,7 +95,7 @@ export class TurnLog {
       cause: started?.cause,
       prompt: started?.prompt,
     });
-    this.recording.append({ case: "agent", value: change });
+    if (!same) this.recording.append({ case: "agent", value: change });
     this.changed.notify();
   }
 
@@ -103,6 +113,7 @@ export class TurnLog {
       startOffset: BigInt(Math.max(open.offset, Number(last?.endOffset ?? 0))),
     });
     this.open = open;
+    this.opening = false;
     this.pending = undefined;
     this.interruptedAt = Number.NEGATIVE_INFINITY;
     return open;

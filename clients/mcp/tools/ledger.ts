@@ -79,7 +79,10 @@ const readLedger: Tool = defineTool({
     session_id: SESSION_ID.optional(),
     project: PROJECT.describe("A project's name or id. Default: all"),
     kind: z.enum([...KINDS.keys()]).optional(),
-    author: z.string().optional().describe('A token\'s name, or "owner"'),
+    author: z
+      .string()
+      .optional()
+      .describe("A token's name, or \"owner\": what a record's author has before the slash"),
     text: z.string().optional().describe("Its text or reason holds this, in any case"),
     failed: z.boolean().optional().describe("Only what failed or was cut short"),
     last_minutes: z.number().positive().max(1e6).optional(),

@@ -14,6 +14,7 @@ import {
   defineTool,
   more,
   nextCall,
+  notes,
   REASON,
   REQUEST_ID,
   SESSION_ID,
@@ -137,8 +138,14 @@ const wait: Tool = defineTool({
       exit: [{ case: "exit", value: true }],
     };
     const end = await firstOf(sessionId, conditions[until], timeout_seconds, call, BigInt(since));
-    if (typeof end === "string") return { met: false, ...(await glance(sessionId, call, end)) };
-    return { met: true, match: brief(end.match), ...(await glance(sessionId, call)) };
+    if (typeof end !== "string")
+      return { met: true, match: brief(end.match), ...(await glance(sessionId, call)) };
+    const seen = await glance(sessionId, call);
+    const mute = until === "agent_stops" && seen.session.state === "unknown";
+    const why = mute
+      ? "This agent does not signal its state. Wait for a pattern or for silence instead."
+      : end;
+    return { met: false, ...seen, note: notes(why, seen.note) };
   },
 });
 
