@@ -8,6 +8,7 @@ import { settings } from "../settings.js";
 import { useStore } from "../store.js";
 import { labelOf } from "../tabs/session-facts.js";
 import type { Workspace } from "../tabs/workspace.js";
+import { COMMANDS } from "./commands.js";
 import { Deferred } from "./deferred.js";
 import { KeyRow } from "./key-row.js";
 import { Palette } from "./palette.js";
@@ -50,11 +51,6 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
     document.title = title;
   }, [title]);
 
-  const closeInspector = (): void => {
-    panels.update({ inspector: false });
-    active?.focus();
-  };
-
   return (
     <div className="app" data-sidebar={sidebar} data-drawer={drawer} data-read-only={grant?.readOnly}>
       {bare ? <div className="sidebar" /> : <Sidebar workspace={workspace} />}
@@ -72,7 +68,11 @@ export function App({ workspace }: { workspace: Workspace }): ReactElement {
         {transport && (
           <div className="inspector-dock">
             <Deferred workspace={workspace}>
-              <Inspector transport={transport} tabId={active?.id} onClose={closeInspector} />
+              <Inspector
+                transport={transport}
+                tabId={active?.id}
+                onClose={() => COMMANDS.inspector.run(workspace)}
+              />
             </Deferred>
           </div>
         )}

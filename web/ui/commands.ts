@@ -23,6 +23,8 @@ interface Shortcut {
 
 export interface Command {
   readonly title: string;
+  /** Other words by which the palette finds it. */
+  readonly keywords?: string;
   readonly shortcut?: Shortcut;
   /** It changes a session, which a watcher may not. */
   readonly writes?: true;
@@ -48,6 +50,7 @@ function setting(title: string, change: Partial<Settings>): Command {
 export const COMMANDS = {
   newTerminal: {
     title: "New terminal",
+    keywords: "shell tab session",
     writes: true,
     shortcut: { types: "`~", code: "Backquote" },
     run: (workspace) => workspace.newTab(),
@@ -64,6 +67,7 @@ export const COMMANDS = {
   },
   find: {
     title: "Find in scrollback",
+    keywords: "search",
     shortcut: { types: "f", withCmd: true },
     run: onTab((tab) => {
       tab.local.update({ searching: true });
@@ -109,17 +113,19 @@ export const COMMANDS = {
   },
   shortcuts: {
     title: "Keyboard shortcuts",
+    keywords: "help keys",
     shortcut: { types: "/?", code: "Slash" },
     run: () => panels.update({ dialog: "shortcuts" }),
   },
   newWorktree: { title: "New worktree", writes: true, run: newWorktree },
-  review: { title: "Review this worktree", run: reviewWorktree },
+  review: { title: "Review this worktree", keywords: "diff changes merge", run: reviewWorktree },
   rename: { title: "Rename tab", writes: true, run: onTab((tab) => panels.update({ renaming: tab })) },
   moveLeft: { title: "Move tab left", run: moveBy(-1) },
   moveRight: { title: "Move tab right", run: moveBy(1) },
   copy: { title: "Copy selection", run: onTab((tab) => tab.clipboard.copy("command")) },
   share: {
     title: "Copy a link for watching this session",
+    keywords: "share",
     writes: true,
     run: onTab((tab, workspace) => void copyWatchLink(tab, workspace)),
   },
@@ -137,10 +143,14 @@ export const COMMANDS = {
   redraw: { title: "Rebuild the terminal view", run: onTab((tab) => tab.replaceRenderer()) },
   inspector: {
     title: "Show or hide the inspector",
-    run: () => panels.update({ inspector: !panels.get().inspector }),
+    run: (workspace) => {
+      const open = panels.get().inspector;
+      panels.update({ inspector: !open });
+      if (open) workspace.layout.get().active?.focus();
+    },
   },
-  larger: { title: "Font size: larger", run: () => changeFontSize(1) },
-  smaller: { title: "Font size: smaller", run: () => changeFontSize(-1) },
+  larger: { title: "Font size: larger", keywords: "zoom in", run: () => changeFontSize(1) },
+  smaller: { title: "Font size: smaller", keywords: "zoom out", run: () => changeFontSize(-1) },
   usualSize: setting("Font size: default", { fontSize: DEFAULT_SETTINGS.fontSize }),
   systemTheme: setting("Theme: follow the system", { theme: "system" }),
   lightTheme: setting("Theme: light", { theme: "light" }),
@@ -174,7 +184,9 @@ export function keysOf({ shortcut }: Command): string {
 
 export function listenForShortcuts(workspace: Workspace): void {
   const listener = (event: KeyboardEvent): void => {
-    const command = commandFor(event);
+    // The drawer covers the terminal, whose program would take Escape for an interruption.
+    const covered = event.key === "Escape" && NARROW.matches && panels.get().drawer;
+    const command = covered ? COMMANDS.sidebar : commandFor(event);
     if (!command || panels.get().dialog) return;
     event.preventDefault();
     event.stopPropagation();
