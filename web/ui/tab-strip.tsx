@@ -1,6 +1,14 @@
 import { X } from "lucide-react";
 import type { NamedExoticComponent } from "react";
-import { type DragEvent, type KeyboardEvent, memo, type ReactElement, useEffect, useRef } from "react";
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  type MouseEvent,
+  memo,
+  type ReactElement,
+  useEffect,
+  useRef,
+} from "react";
 import { SessionIcon } from "../agents/session-icon.js";
 import { agentWordsOf } from "../agents/state.js";
 import { useStore } from "../store.js";
@@ -17,9 +25,25 @@ const MIDDLE_BUTTON: number = 1;
 export function TabStrip({ workspace }: { workspace: Workspace }): ReactElement {
   const { tabs, shown, active } = useStore(workspace.layout, (layout) => layout);
   const renaming = useStore(panels, (open) => open.renaming);
+  const strip = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // It reports once at the start, after the frame's layout, and again whenever the strip's room changes.
+    const observer = new ResizeObserver(() =>
+      document.getElementById(`tab-${active?.id}`)?.scrollIntoView({ block: "nearest", inline: "nearest" }),
+    );
+    observer.observe(strip.current as HTMLElement);
+    return () => observer.disconnect();
+  }, [active]);
   return (
     <>
-      <div className="tab-strip" role="tablist" aria-label="Terminals" hidden={tabs.length === 0}>
+      <div
+        ref={strip}
+        className="tab-strip"
+        role="tablist"
+        aria-label="Terminals"
+        hidden={tabs.length === 0}
+        onWheel={({ currentTarget, deltaX, deltaY }) => deltaX === 0 && currentTarget.scrollBy(deltaY, 0)}
+      >
         {tabs.map((tab) => (
           <TabHandle
             key={tab.id}
@@ -55,11 +79,15 @@ const TabHandle: NamedExoticComponent<HandleProps> = memo(function TabHandle({
   const status = useStatus(tab);
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (!active) return;
-    element.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
-    if (isWalkingTabs()) element.current?.focus();
+    if (active && isWalkingTabs()) element.current?.focus();
   }, [active]);
 
+  // On the release, the browser would first lay out and paint the old terminal once more, as it loses the focus.
+  const show = ({ button }: MouseEvent): void => {
+    if (button !== 0) return;
+    element.current?.focus();
+    workspace.select(tab);
+  };
   const enter = (): void => {
     element.current?.blur();
     workspace.select(tab);
@@ -97,7 +125,9 @@ const TabHandle: NamedExoticComponent<HandleProps> = memo(function TabHandle({
       data-shown={shown}
       title={`${label}: ${(status.tone === "live" && agentWordsOf(session)) || status.label}`}
       draggable
+      onMouseDown={show}
       onClick={enter}
+      onDragEnd={enter}
       onDoubleClick={() => panels.update({ renaming: tab })}
       onAuxClick={({ button }) => button === MIDDLE_BUTTON && workspace.close(tab)}
       onKeyDown={onKeyDown}
@@ -112,7 +142,10 @@ const TabHandle: NamedExoticComponent<HandleProps> = memo(function TabHandle({
         className="close"
         title={COMMANDS.closeTab.title}
         aria-hidden
-        onMouseDown={(event) => event.preventDefault()}
+        onMouseDown={(event) => {
+          event.preventDefault();
+          event.stopPropagation();
+        }}
         onClick={(event) => {
           event.stopPropagation();
           workspace.close(tab);
