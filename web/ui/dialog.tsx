@@ -18,6 +18,8 @@ export function closeDialog(): void {
 /** A modal dialog. The browser traps the focus in it. */
 export function Dialog({ label, className, children }: DialogProps): ReactElement {
   const element = useRef<HTMLDialogElement>(null);
+  // A drag that selects a field's text and ends on the backdrop makes a click there too.
+  const pressedBackdrop = useRef(false);
   useLayoutEffect(() => {
     element.current?.showModal();
     element.current?.querySelector<HTMLElement>("h2[tabindex], input, textarea, select")?.focus();
@@ -29,7 +31,12 @@ export function Dialog({ label, className, children }: DialogProps): ReactElemen
       className={`dialog floating ${className}`}
       aria-label={label}
       onCancel={closeDialog}
-      onClick={({ target, currentTarget }) => target === currentTarget && closeDialog()}
+      onMouseDown={({ target, currentTarget }) => {
+        pressedBackdrop.current = target === currentTarget;
+      }}
+      onClick={({ target, currentTarget }) =>
+        target === currentTarget && pressedBackdrop.current && closeDialog()
+      }
     >
       {children}
     </dialog>

@@ -16,10 +16,13 @@ interface Query {
   readonly regex: boolean;
 }
 
+/** The window's last search, which the next one offers again. */
+let lastQuery: Query = { text: "", caseSensitive: false, regex: false };
+
 export function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): ReactElement {
   const addon = useRef<SearchAddon>(null);
   const field = useRef<HTMLInputElement>(null);
-  const [query, setQuery] = useState<Query>({ text: "", caseSensitive: false, regex: false });
+  const [query, setQuery] = useState<Query>(lastQuery);
   const [result, setResult] = useState("");
 
   useEffect(() => {
@@ -28,6 +31,7 @@ export function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): 
     search.onDidChangeResults((change) => setResult(describe(change)));
     addon.current = search;
     field.current?.focus();
+    field.current?.select();
     // While it has highlights, the addon selects its match again after all output, and Ctrl+C would copy that.
     const rest = (): void => search.clearDecorations();
     terminal.textarea?.addEventListener("focus", rest);
@@ -54,6 +58,7 @@ export function SearchBar({ tab, terminal }: { tab: Tab; terminal: Terminal }): 
       addon.current?.clearDecorations();
     }
     setQuery(next);
+    lastQuery = next;
     try {
       addon.current?.[upwards ? "findPrevious" : "findNext"](next.text, options);
       tab.selectedText();
