@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Browser } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { Profile } from "../../clients/sdk/index.js";
 import { logged, startWithAgents, waitAgent } from "../support/agents.js";
 import { launchBrowser, openSession, type TroupeWindow, type WindowOptions } from "../support/browser.js";
@@ -56,7 +56,7 @@ test("the dialog starts each profile, and a goal that runs is shown again", asyn
     expect(await t.session(ids.at(-1)!)).toMatchObject(session);
   }
   await text("[role=tab][aria-selected=true]").toEqual(["<i>Green</i> tests"]);
-  expect(logged(t, ids[0]!, "prompt")).toEqual(["one\ntwo"]);
+  await expect.poll(() => logged(t, ids[0]!, "prompt")).toEqual(["one\ntwo"]);
   await w.page.getByRole("tab").first().click();
   expect(await startFromDialog(w, "Goal", { text: "<i>Green</i> tests" })).toBe(ids.at(-1));
   expect(await w.page.getByRole("tab").count()).toBe(7);
@@ -77,6 +77,20 @@ test("the dialog says what stands in the way, and keeps the prompt", async () =>
   await w.press("Control+Enter");
   await text("dialog [role=alert]").toEqual([expect.stringContaining("a..b")]);
   expect(await w.page.getByRole("textbox", { name: "First prompt" }).inputValue()).toBe("a long thought");
+});
+
+test("a selection that is dragged out of the dialog leaves it open, and a click outside closes it", async () => {
+  await open({ command: ["cat"] });
+  await w.button("New agent").click();
+  const prompt = w.page.getByRole("textbox", { name: "First prompt" });
+  await prompt.fill("a long thought");
+  await prompt.hover();
+  await w.page.mouse.down();
+  await w.page.mouse.move(10, 300);
+  await w.page.mouse.up();
+  expect(await w.page.getByRole("dialog").count()).toBe(1);
+  await w.page.mouse.click(10, 300);
+  await prompt.waitFor({ state: "detached" });
 });
 
 test("a turn's states show everywhere, and Ctrl+Enter and Ctrl+Z neither approve nor suspend", async () => {
@@ -100,10 +114,9 @@ test("a turn's states show everywhere, and Ctrl+Enter and Ctrl+Z neither approve
   expect(logged(t, id, "input").join("")).not.toContain("\x1a");
   await w.type("hold\n");
   await shows("Working", "Working · mine · Troupe");
-  const before = await w.screen();
   await w.reload();
   await shows("Working", "Working · mine · Troupe");
-  expect(await w.screen()).toEqual(before);
+  await vi.waitFor(async () => expect(await w.screen()).toEqual(await t.screen(id)), 30_000);
 });
 
 test("an agent that is out of sight notifies, and one in view does not", async () => {

@@ -235,6 +235,7 @@ describe.each(SETTINGS)("$name", (setting) => {
   test("rule 13: a tab with a selection or an unfinished copy is held back on return, and says so", async () => {
     const other = await desk.puppet();
     const puppet = await desk.puppet(numbers(1, 100));
+    await desk.window.waitRows(101);
     await desk.select("line 90");
     await desk.blockCopying();
     await desk.copyButton.click();
@@ -266,8 +267,10 @@ describe.each(SETTINGS)("$name", (setting) => {
     const puppet = await desk.puppet(numbers(1, 3000));
     stage.relay.stall((response) => response?.kind.case === "history");
     await desk.page.reload();
-    await desk.select("line 2990");
     await expect.poll(() => stage.relay.isStalled).toBe(true);
+    // The stream's own screen, which would replace the one that was asked for early.
+    await desk.window.attached();
+    await desk.select("line 2990");
     stage.relay.mend();
     await desk.window.waitState({ view: "heldBack" });
     expect([await viewportY(), await desk.highlighted()]).toEqual([0, "line 2990"]);

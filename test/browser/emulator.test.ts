@@ -3,12 +3,12 @@
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import fc from "fast-check";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { captureHistory, captureState } from "../../daemon/terminal/snapshot.js";
+import { launchBrowser } from "../support/browser.js";
 import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
-import { program } from "../support/programs.js";
 import { batches, play, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
@@ -36,7 +36,7 @@ beforeAll(async () => {
   const stdin = { contents: PAGE, resolveDir: ROOT };
   script = (await build({ stdin, bundle: true, minify: true, target: "es2022", write: false }))
     .outputFiles[0]!.text;
-  browser = await chromium.launch({ executablePath: program("chromium") });
+  browser = await launchBrowser();
 });
 afterAll(() => browser.close());
 beforeEach(async () => {

@@ -64,7 +64,7 @@ describe("in a shell", () => {
     await expectMarks("$ seq 200 | succeeded · owner (sdk)");
 
     await desk.window.type("clear\n");
-    await desk.window.waitText(/^\$$/);
+    await expect.poll(() => desk.window.screen()).toEqual(["$"]);
     await expectMarks();
   });
 
@@ -106,13 +106,13 @@ describe("in a shell", () => {
 
   test("copying gives one command's output, or says that it did not", async () => {
     await shell("printf '\\e[31m%0200d\\n1%%\\r100%%\\ta\\n' 0", "true");
-    await expect.poll(() => marks(desk.window)).toHaveLength(2);
+    await expectMarks(expect.stringContaining("succeeded"), expect.stringContaining("succeeded"));
     await desk.window.command("Copy the command's output");
     await expect.poll(toast).toMatch("Nothing was copied: that command printed nothing.");
     await desk.page.locator(".mark .dot").first().click();
     const output = `${"0".repeat(200)}\n100%\ta\n`;
     await desk.expectCopy(() => desk.window.button("Copy output").click(), output);
-    expect((await desk.window.tab())!.context.notice).toBe("copied");
+    await desk.page.getByText("Copied", { exact: true }).waitFor();
 
     await desk.blockCopying();
     await desk.window.button("Copy output").click();
@@ -136,7 +136,7 @@ describe("in a shell", () => {
     const id = await shell("true");
     await run(id, "echo '<img src=x onerror=alert(1)>'; false", "<b>why</b>");
     await desk.window.type("clear\n");
-    await desk.window.waitText(/^\$$/);
+    await expect.poll(() => desk.window.screen()).toEqual(["$"]);
     await desk.window.press("Control+Shift+H");
     await expect.poll(entries).toEqual(["clear", "echo '<img src=x onerror=alert(1)>'; false", "true"]);
     await desk.window.type("ONERROR");
@@ -193,7 +193,8 @@ describe("in a shell", () => {
     };
 
     test("plays, jumps and seeks, and neither types nor copies", async () => {
-      const quiet = String.raw`printf '\e]52;c;aGk=\a'; sleep 2.5; echo woke`;
+      // The answer to a query shows that the host has timed all output before the pause.
+      const quiet = String.raw`read -rsd c -p $'\e]52;c;aGk=\a\e[c'; sleep 2.5; echo woke`;
       const id = await shell("echo one", "seq 300000", "clear", quiet);
       await desk.window.waitText("woke\n$");
       await desk.setClipboard("untouched");

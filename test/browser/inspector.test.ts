@@ -25,7 +25,7 @@ async function open(options?: WindowOptions) {
     await t.client.sessions.removeSession({ sessionId: id, force: true });
   });
   await w.type("echo pick $((6*7))\n");
-  await w.waitText("pick 42");
+  await w.waitText("pick 42\n$");
   return w;
 }
 
@@ -226,6 +226,14 @@ test("on a phone, two fingers zoom the chart", async () => {
   await expect.poll(async () => (await camera(w.page)).scale).toBeCloseTo(2 * scale);
 });
 
+test("the button that opened the panel closes it, and gives the keyboard back", async () => {
+  const w = await open();
+  await inspect(w);
+  await w.button("Inspector").click();
+  await w.type("back");
+  await w.waitText("$ back");
+});
+
 test("the panel can fill the window", async () => {
   const w = await open();
   await inspect(w);
@@ -276,6 +284,7 @@ test("code loads only when needed, Stately gets state only after consent, and no
   await page.bringToFront();
   await w.click(0, 0);
   await w.type("echo MARKED-typed $MARKED_NAME\n");
+  await w.waitText("MARKED-value\n$");
   await w.select("MARKED-value");
   await w.press("Control+c");
   await expect.poll(() => page.evaluate("navigator.clipboard.readText()")).toBe("MARKED-value");

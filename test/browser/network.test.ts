@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { ActorStatus } from "../../proto/gen/troupe/v1/inspect_pb.js";
 import { openLink, openSession, TroupeWindow } from "../support/browser.js";
-import { BRACKETED_PASTE, CAPTURE_MOUSE, useDesk, useStage } from "../support/desk.js";
+import { BRACKETED_PASTE, CAPTURE_MOUSE, numbered, useDesk, useStage } from "../support/desk.js";
 
 const stage = useStage();
-const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join("");
 
 describe("one window", () => {
   const desk = useDesk(stage);
@@ -27,8 +25,8 @@ describe("one window", () => {
     }, hidden);
 
   test("the reading position holds while a program repaints with 2J, and under a flood", async () => {
-    const puppet = await desk.puppet(numbers(300));
-    await expect.poll(async () => (await desk.window.screen({ history: true })).length).toBe(301);
+    const puppet = await desk.puppet(numbered(300));
+    await desk.window.waitRows(301);
     await scrollUp();
     const reading = await topRow();
     for (const frame of ["first", "second", "third"]) {
@@ -37,7 +35,7 @@ describe("one window", () => {
     }
     expect(await topRow()).toBe(reading);
 
-    puppet.print(`${numbers(400_000)}flood over`);
+    puppet.print(`${numbered(400_000)}flood over`);
     await stage.troupe.waitText(puppet.id, "flood over");
     await desk.page.getByText("Output is paused until you scroll to the end").waitFor();
     expect(await topRow()).toBe(reading);
@@ -46,10 +44,10 @@ describe("one window", () => {
   });
 
   test("a view that is scrolled up when 3J comes follows the output", async () => {
-    const puppet = await desk.puppet(numbers(500));
-    await expect.poll(async () => (await desk.window.screen({ history: true })).length).toBe(501);
+    const puppet = await desk.puppet(numbered(500));
+    await desk.window.waitRows(501);
     await scrollUp();
-    puppet.print(`\x1b[3J${numbers(500)}after`);
+    puppet.print(`\x1b[3J${numbered(500)}after`);
     await desk.window.waitText("after");
     await desk.window.waitState({ scroll: "atBottom", view: "following" });
     expect(await topRow()).toBe((await desk.window.screen())[0]);
@@ -58,6 +56,7 @@ describe("one window", () => {
   test("after another page and Back, it reconnects and keys arrive once", async () => {
     const puppet = await desk.puppet();
     await desk.window.type("a");
+    await expect.poll(puppet.received).toBe("a");
     await desk.page.goto("about:blank");
     await desk.page.goBack();
     await desk.window.attached();
@@ -70,22 +69,28 @@ describe("one window", () => {
   });
 
   test("a hidden page takes no output and never resizes, and shows the current screen on return", async () => {
-    const id = await stage.troupe.shell();
+    // A shell would redraw its prompt at the first resize, at a time of its own.
+    const id = await stage.troupe.script("echo ready; read; seq 2000000; read");
     await desk.show(id);
-    await expect.poll(async () => (await stage.troupe.session(id)).cols).not.toBe(120);
-    const { cols } = await stage.troupe.session(id);
-    await setHidden(true);
-    await expect.poll(() => stage.relay.attachRequests.at(-1)?.case).toBe("pause");
-    await desk.page.setViewportSize({ width: 900, height: 600 });
-    await expect.poll(() => stage.relay.attachRequests.at(-1)?.case).toBe("viewport");
+    await desk.window.waitText("ready");
+    await expect.poll(async () => (await desk.window.size()).cols).not.toBe(120);
+    const { cols } = await desk.window.size();
+    const expectRequest = async (kind: string, cause: () => Promise<unknown>) => {
+      const before = stage.relay.attachRequests.length;
+      await cause();
+      await expect
+        .poll(() => stage.relay.attachRequests.slice(before).map((each) => each.case))
+        .toContain(kind);
+    };
+    await expectRequest("pause", () => setHidden(true));
+    await expectRequest("viewport", () => desk.page.setViewportSize({ width: 900, height: 600 }));
     const received = stage.relay.attachResponses.length;
-    await stage.troupe.send(id, "seq 2000000; touch done\r");
-    await stage.troupe.waitText(id, "^2000000\\n\\$");
-    await expect.poll(() => existsSync(join(stage.troupe.project, "done"))).toBe(true);
+    await stage.troupe.send(id, "\r");
+    await stage.troupe.waitText(id, "^2000000$");
     expect(stage.relay.attachResponses.slice(received)).toEqual([]);
     expect((await stage.troupe.session(id)).cols).toBe(cols);
     await setHidden(false);
-    await desk.window.waitText(/^2000000\n\$$/);
+    await desk.window.waitText(/^2000000$/);
     await expect.poll(async () => (await desk.window.size()).cols).toBeLessThan(cols);
     await desk.page.setViewportSize({ width: 1280, height: 720 });
   });
@@ -136,6 +141,7 @@ describe("one window", () => {
 
   test("keys typed while the link is cut arrive if it returns soon, and never after a sleep", async () => {
     const puppet = await desk.puppet();
+    await desk.replace("Date", "now", `() => ${Date.now()}`);
     await desk.disconnect();
     await desk.window.type("soon");
     await desk.reconnect();
@@ -195,6 +201,9 @@ describe("one window", () => {
   test("typing costs one message a key, and nothing else", async () => {
     const id = await stage.troupe.script("echo ready; exec cat");
     await desk.show(id);
+    await desk.window.waitText("ready");
+    // The first screen is acknowledged once it has been drawn.
+    await desk.window.nextFrame();
     await desk.window.type("a");
     await desk.window.waitText(/^a$/);
     const before = stage.relay.sent.length;
@@ -242,27 +251,30 @@ describe("one window", () => {
           };
         }),
       );
+    const inDaemon = async () => {
+      const { actors } = await stage.troupe.client.inspect.listActors({});
+      const live = actors.filter(
+        ({ machine, status }) => machine !== "session" && status === ActorStatus.ACTIVE,
+      );
+      return live.map(({ name, states, context }) => {
+        const leaves = states.filter((state) => !states.some((other) => other.startsWith(`${state}.`)));
+        return {
+          name,
+          states: leaves.sort(),
+          sessionId: context?.sessionId,
+          selection: context?.selection,
+        };
+      });
+    };
     const expectEqual = () =>
-      expect
-        .poll(async () => {
-          const { actors } = await stage.troupe.client.inspect.listActors({});
-          const live = actors.filter(({ machine, status }) => machine !== "session" && status === 1);
-          return live.map(({ name, states, context }) => {
-            const leaves = states.filter((state) => !states.some((other) => other.startsWith(`${state}.`)));
-            return {
-              name,
-              states: leaves.sort(),
-              sessionId: context?.sessionId,
-              selection: context?.selection,
-            };
-          });
-        })
-        .toEqual(expect.arrayContaining(page));
+      vi.waitFor(
+        async () => expect(await inDaemon()).toEqual(expect.arrayContaining(await inPage())),
+        30_000,
+      );
 
     const first = await desk.puppet();
     await desk.select("alpha");
     await desk.puppet();
-    let page = await inPage();
     await expectEqual();
 
     await desk.disconnect();
@@ -272,8 +284,9 @@ describe("one window", () => {
     await desk.copyButton.click();
     await desk.reconnect();
     await desk.window.waitState({ link: "live" });
-    page = await inPage();
-    expect(page.map(({ states }: any) => states.includes("manualRecovery"))).toEqual([false, true, false]);
+    await desk.recovery.waitFor();
+    const recovering = (await inPage()).map(({ states }: any) => states.includes("manualRecovery"));
+    expect(recovering).toEqual([false, true, false]);
     await expectEqual();
 
     await stage.troupe.restart();

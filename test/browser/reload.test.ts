@@ -1,14 +1,13 @@
 import { expect, test } from "vitest";
-import { useDesk, useStage } from "../support/desk.js";
+import { numbered, useDesk, useStage } from "../support/desk.js";
 
 const stage = useStage();
 const desk = useDesk(stage);
-const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join("");
 
 test.each([0, 300])(
   "the screen over %i lines shows before the socket answers, and keys and output of that time arrive once",
   async (count) => {
-    const puppet = await desk.puppet(`${numbers(count)}before\n`);
+    const puppet = await desk.puppet(`${numbered(count)}before\n`);
     stage.relay.stall();
     await desk.page.reload();
     await desk.window.waitText("before");

@@ -74,6 +74,8 @@ test("a reload loses nothing, and starts nothing", async () => {
 });
 
 test("the page reconnects to a restarted daemon, and keys typed meanwhile arrive once", async () => {
+  // Keys that have waited ten seconds are dropped, and a daemon's start is not timed here.
+  await window.page.evaluate(`void (Date.now = () => ${Date.now()})`);
   await troupe.kill();
   await window.page.getByText("Disconnected", { exact: true }).waitFor();
   await window.type("echo typed-$((1 + 1))\n");

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Browser, Locator, Page } from "playwright-core";
+import type { Browser, Locator } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { violationsIn } from "../support/accessibility.js";
 import { launchBrowser, openLink, type WindowOptions } from "../support/browser.js";
@@ -30,11 +30,6 @@ async function start(options?: WindowOptions) {
 }
 
 const text = (locator: Locator) => expect.poll(() => locator.allInnerTexts().then((all) => all.join("\n")));
-
-async function expectAccessible(page: Page, name: string) {
-  const part = (await page.locator("dialog").count()) > 0 ? "dialog" : ".sidebar";
-  expect.soft(await violationsIn(page, part, true), name).toEqual([]);
-}
 
 test("a worktree is made, worked in, reviewed, merged and removed", async () => {
   const { t, repo, window, page, review, dialog } = await start();
@@ -190,7 +185,8 @@ test.each([
   repo.commit({ "README.md": "# Ours\n" });
   rmSync(gone.path, { recursive: true });
   const check = async (view: string) => {
-    await expectAccessible(page, `${name}-${view}`);
+    const part = (await dialog.count()) > 0 ? "dialog" : ".sidebar";
+    expect.soft(await violationsIn(page, part, true), view).toEqual([]);
     expect(
       await page.evaluate(
         `[...document.querySelectorAll("dialog")].some((box) => box.scrollWidth > box.clientWidth)`,
@@ -239,7 +235,7 @@ test("a read-only page reviews worktrees and offers no change, and a session's l
   };
   const page = await open();
   await page.getByRole("button", { name: /^Review spike/ }).hover();
-  expect(await page.getByRole("button", { name: /New worktree|Start a shell/ }).count()).toBe(0);
+  await expect.poll(() => page.getByRole("button", { name: /New worktree|Start a shell/ }).count()).toBe(0);
   await page.getByRole("button", { name: /^Review spike/ }).click();
   await text(page.getByRole("dialog")).toContain("# Changed");
   expect(

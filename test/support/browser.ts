@@ -5,6 +5,21 @@ import type { Troupe } from "./troupe.js";
 
 const FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
+/**
+ * Notices and toasts go after 2.5 or 8 seconds, which a test on a busy machine could miss.
+ * Here they stay until `expireMessages`.
+ */
+const HOLD_MESSAGES = `{
+  const set = setTimeout, clear = clearTimeout, held = (window.heldMessages = new Map());
+  window.setTimeout = (run, ms, ...rest) => {
+    if (ms !== 2500 && ms !== 8000) return set(run, ms, ...rest);
+    const timer = set(() => {});
+    held.set(timer, run);
+    return timer;
+  };
+  window.clearTimeout = (timer) => (held.delete(timer), clear(timer));
+}`;
+
 /** Starts Chromium. Share one across a file. */
 export function launchBrowser(options: Parameters<typeof chromium.launch>[0] = {}) {
   const executablePath = program("chromium");
@@ -24,6 +39,7 @@ export async function openLink(browser: Browser, url: string, { prepare, ...opti
     permissions: ["clipboard-read", "clipboard-write"],
     ...options,
   });
+  await context.addInitScript(HOLD_MESSAGES);
   const window = new TroupeWindow(await context.newPage());
   await prepare?.(window.page);
   await window.page.goto(url);
@@ -78,6 +94,11 @@ export class TroupeWindow {
     const wanted =
       typeof text === "string" ? text : new RegExp(text.source, `${text.flags.replace("m", "")}m`);
     await expect.poll(async () => (await this.screen()).join("\n")).toMatch(wanted);
+  }
+
+  /** Waits until the terminal holds this many rows, with its scrollback. */
+  async waitRows(count: number) {
+    await expect.poll(async () => (await this.screen({ history: true })).length).toBe(count);
   }
 
   size() {
@@ -169,6 +190,17 @@ export class TroupeWindow {
   async command(title: string) {
     await this.press("Control+Shift+K");
     await this.page.getByRole("option", { name: title }).click();
+  }
+
+  async expireMessages() {
+    await this.page.evaluate(
+      "for (const [timer, run] of heldMessages) { heldMessages.delete(timer); run(); }",
+    );
+  }
+
+  /** Waits until what was put off to the next frame has been done. */
+  async nextFrame() {
+    await this.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
   }
 
   async reload() {

@@ -16,6 +16,10 @@ const PLAIN_HOST = "troupe.test";
 export const CAPTURE_MOUSE = "\x1b[?1003h\x1b[?1006h";
 export const BRACKETED_PASTE = "\x1b[?2004h";
 
+/** The lines "1" to `count`, each with its line feed. */
+export const numbered = (count: number) =>
+  Array.from({ length: count }, (_, index) => `${index + 1}\n`).join("");
+
 export interface Setting {
   name: string;
   /** The asynchronous clipboard API. */
@@ -108,12 +112,16 @@ export class Desk {
     const { troupe, relay } = this.stage;
     relay.mend();
     await this.page.evaluate("window.undo?.splice(0).reverse().forEach((undo) => undo())");
+    // No shortcut works behind a dialog.
+    if (await this.page.getByRole("dialog").count()) await this.window.press("Escape");
     while (await this.page.getByRole("tab").count()) await this.window.press("Control+Shift+X");
     const { sessions } = await troupe.client.sessions.listSessions({});
     await Promise.all(
       sessions.map(({ id }) => troupe.client.sessions.removeSession({ sessionId: id, force: true })),
     );
     await this.page.getByText("No tab is open").waitFor();
+    await this.window.expireMessages();
+    await this.page.locator(".toast").waitFor({ state: "detached" });
     expect(this.window.errors.splice(0)).toEqual([]);
   }
 
@@ -122,6 +130,14 @@ export class Desk {
     await this.page.evaluate(`location.hash = "session=${sessionId}"`);
     await expect.poll(() => this.window.sessionId()).toBe(sessionId);
     await this.window.attached();
+  }
+
+  /** Starts `cat` under this name, and shows it. */
+  async named(name: string) {
+    const id = await this.stage.troupe.create({ command: ["cat"], name });
+    await this.show(id);
+    await this.page.getByRole("tab", { name, exact: true }).waitFor();
+    return id;
   }
 
   /** Starts a program that the test speaks for, shows it, and waits until `text` is on the screen. */
@@ -175,8 +191,10 @@ export class Desk {
     return this.stage.bystander.evaluate(() => navigator.clipboard.readText());
   }
 
-  setClipboard(text: string) {
-    return this.stage.bystander.evaluate((value) => navigator.clipboard.writeText(value), text);
+  async setClipboard(text: string) {
+    await this.stage.bystander.evaluate((value) => navigator.clipboard.writeText(value), text);
+    // A write resolves before the browser has it. A read queues behind it.
+    await this.clipboard();
   }
 
   /** Expects a gesture to put exactly this text on the clipboard. */
