@@ -31,6 +31,11 @@ export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }
 
+/** For `showHelpAfterError`, in a command whose last argument may look like options. */
+export function dashesAdvice(argument: string): string {
+  return `What follows -- is ${argument}, whatever its dashes. Add --help for usage and examples.`;
+}
+
 /** Parses a whole number. By default it checks only what the wire can carry, and leaves limits to the daemon. */
 export function integer(min: number = 0, max: number = MAX_UINT32): (text: string) => number {
   return (text) => {

@@ -16,6 +16,7 @@ const TIMEOUTS: readonly ErrorReason[] = [
 /** What to do about a refusal, where the remedy is a matter of the command line. */
 const HINTS: Partial<Record<ErrorReason, string>> = {
   [ErrorReason.PROMPT_OCCUPIED]: "See it with: troupe screen ID. To discard it: troupe keys ID C-c",
+  [ErrorReason.SHELL_BUSY]: "See it with: troupe screen ID",
   [ErrorReason.UNCOMMITTED_CHANGES]: "To commit them all, add --commit MESSAGE.",
   [ErrorReason.AGENT_BLOCKED]: "See what it asks with: troupe screen ID",
   [ErrorReason.DRAFT_IN_THE_WAY]: "Whoever wrote it can send it, or clear it with Ctrl+C.",

@@ -13,6 +13,7 @@ import { retry } from "../../sdk/retry.js";
 import { createSession, resolveSessionId } from "../../sdk/sessions.js";
 import { uniqueId } from "../../sdk/unique-id.js";
 import {
+  dashesAdvice,
   examples,
   type JsonOption,
   jsonOption,
@@ -26,6 +27,7 @@ import { isRemote, localEnvironment, NO_PAGER } from "../environment.js";
 import { PATIENTLY } from "../patience.js";
 import { place } from "../place.js";
 import { note, printJson, write } from "../print.js";
+import { explainStall } from "../stall.js";
 import { isInputRedirected, readStandardInput } from "../standard-input.js";
 
 interface RunOptions extends JsonOption, ReasonOption {
@@ -45,9 +47,6 @@ interface Circumstances {
 
 /** As a shell reports a command that Ctrl+C ended. */
 const EXIT_INTERRUPTED: number = 130;
-
-/** A command that runs for this long may be waiting for input. A quicker one wanted none, as in a `while read` loop. */
-const INPUT_NOTE_MS: number = 2000;
 
 export function addRun(program: Command): void {
   program
@@ -69,6 +68,7 @@ export function addRun(program: Command): void {
     .option("--keep", "keep the temporary shell, and so its output")
     .addOption(reasonOption())
     .addOption(jsonOption())
+    .showHelpAfterError(dashesAdvice("the line"))
     .addHelpText(
       "after",
       examples(
@@ -119,7 +119,6 @@ async function run(
   const kept: Uint8Array[] = [];
   let startOffset: bigint | undefined;
   let printed = 0;
-  let inputNote: NodeJS.Timeout | undefined;
 
   // The first Ctrl+C is for the command, and another gives up on it.
   process.on("SIGINT", () => {
@@ -130,13 +129,16 @@ async function run(
   if (temporary) for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => leave.abort());
 
   /** After a restart of the daemon, the same request id gives the same output again. */
-  async function attempt(): Promise<RunCommandResponse> {
+  async function attempt(over: AbortSignal): Promise<RunCommandResponse> {
     const left = timeout === undefined ? undefined : durationFromMs(Math.max(1, deadline - Date.now()));
     const request = { sessionId, command, requestId, raw, reason, timeout: left };
     let seen = 0;
+    let writing = false;
     for await (const { kind } of client.commands.streamCommand(request, { signal })) {
-      if (kind.case === "started") startOffset = kind.value.startOffset;
-      if (piped) inputNote ??= setTimeout(noteUnreadInput, INPUT_NOTE_MS, sessionId);
+      if (kind.case === "started") {
+        startOffset = kind.value.startOffset;
+        void explainStall(client, { sessionId, piped, caughtUp: () => !writing }, over);
+      }
       if (kind.case === "result") return kind.value;
       if (kind.case !== "output") continue;
       if (kind.value.expired) note(`gap: ${kind.value.expired} bytes of the output are no longer retained`);
@@ -144,16 +146,22 @@ async function run(
       const fresh = bytes.subarray(Math.max(0, printed - seen));
       seen += bytes.length;
       printed += fresh.length;
+      writing = true;
       if (json) kept.push(fresh);
       else await write(fresh);
+      writing = false;
     }
     throw new Error("the daemon gave no result");
   }
 
-  const result = await retry(attempt, { ...PATIENTLY, signal }).catch((error: unknown) => {
+  function watchedAttempt(): Promise<RunCommandResponse> {
+    const over = new AbortController();
+    return attempt(over.signal).finally(() => over.abort(null));
+  }
+
+  const result = await retry(watchedAttempt, { ...PATIENTLY, signal }).catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });
-  clearTimeout(inputNote);
   process.exitCode = result ? (result.exitCode ?? 1) : EXIT_INTERRUPTED;
   if (!result) return;
   const output = Buffer.concat(kept);
@@ -170,14 +178,6 @@ async function run(
     );
   }
   if (result.exitCode === undefined) note("the session ended before the command did");
-}
-
-/** Typing the input would be no cure: the shell would run whatever the command left unread. */
-function noteUnreadInput(sessionId: string): void {
-  note(
-    "standard input is not passed on, since the command reads the session's terminal. " +
-      `If it waits for input, put a pipe or < FILE inside the line, or type with: troupe send ${sessionId}`,
-  );
 }
 
 /** The decoder drops a byte order mark. */

@@ -7,6 +7,7 @@ import { MAX_INPUT_BYTES, MIB } from "../../../proto/limits.js";
 import { createInputWriter, type InputWriter } from "../../sdk/input.js";
 import { resolveSessionId } from "../../sdk/sessions.js";
 import {
+  dashesAdvice,
   examples,
   type JsonOption,
   jsonOption,
@@ -36,6 +37,7 @@ export function addSend(program: Command): void {
     .option("--paste", `send it as one paste, of ${MAX_INPUT_BYTES / MIB} MiB at most`)
     .addOption(reasonOption())
     .addOption(jsonOption())
+    .showHelpAfterError(dashesAdvice("the text"))
     .addHelpText(
       "after",
       examples(
