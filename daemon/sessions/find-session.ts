@@ -3,16 +3,19 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import { findById } from "../ids.js";
 import type { SessionRecord } from "./session-record.js";
 
+/** Names such as "db" and "fe" start some id by chance too often to be refused for it: one in 256 for each session. */
+const MAX_CHANCE_PREFIX: number = 3;
+
 /**
  * Finds a session by its id, a prefix of that, or its name. A key that could mean two sessions is refused,
- * such as the name "db" beside an id that starts so, since a guess would type into the wrong one.
+ * since a guess would type into the wrong one.
  */
 export function findSession(all: ReadonlyMap<string, SessionRecord>, key: string): SessionRecord {
   const [first, ...namesakes] = all.has(key) ? [] : bearers([...all.values()], key);
   if (!first) return findById(all, key, "session", ErrorReason.SESSION_NOT_FOUND);
   const { id } = first.session;
-  const rival =
-    namesakes[0]?.session.id ?? [...all.keys()].find((other) => other !== id && other.startsWith(key));
+  const ids = key.length > MAX_CHANCE_PREFIX ? [...all.keys()] : [];
+  const rival = namesakes[0]?.session.id ?? ids.find((other) => other !== id && other.startsWith(key));
   if (!rival) return first;
   throw refusal(
     ErrorReason.AMBIGUOUS_ID,

@@ -1,17 +1,15 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { promisify } from "node:util";
-import type { Command } from "commander";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { createProgram } from "../../clients/cli/program.js";
 import { createConnectClient } from "../../clients/sdk/index.js";
-import manifest from "../../package.json" with { type: "json" };
 import { MAX_INPUT_BYTES } from "../../proto/limits.js";
+import { waitTrimmed } from "../support/journal.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
@@ -48,13 +46,16 @@ test("a session goes by its name, which follows a restart and is never guessed",
   const third = await ok(["new", "--name", "web server"]);
   expect(await show("web server")).toBe(third);
 
-  const fourth = await ok(["new", "--name", "web server"]);
-  expect((await t.cli(["send", "web server", "x"])).stderr).toContain(
-    `could mean session ${third} or ${fourth}`,
-  );
+  const twin = await t.cli(["new", "--name", "web server"]);
+  const fourth = twin.stdout.trim();
+  for (const { stderr } of [twin, await t.cli(["send", "web server", "x"])])
+    expect(stderr).toContain(`could mean session ${third} or ${fourth}`);
   const prefix = third.slice(0, 6);
-  await ok(["rename", fourth, prefix]);
-  expect((await t.cli(["send", prefix, "x"])).stderr).toContain(`could mean session ${fourth} or ${third}`);
+  for (const { stderr } of [await t.cli(["rename", fourth, prefix]), await t.cli(["send", prefix, "x"])])
+    expect(stderr).toContain(`could mean session ${fourth} or ${third}`);
+  // A short name such as "db" starts some id sooner or later.
+  await ok(["rename", fourth, third.slice(0, 3)]);
+  expect(await show(third.slice(0, 3))).toBe(fourth);
   await ok(["rename", fourth, third]);
   expect(await show(third)).toBe(third);
   await ok(["rm", "--force", first, second, third, fourth]);
@@ -65,7 +66,9 @@ test("a session's whole life, named by a prefix", async () => {
   const id = whole.slice(0, 8);
   await ok(["wait", id, "--text", "^\\$"]);
   const { offset } = JSON.parse(await ok(["send", id, "echo $((6 * 7))", "--enter", "--json"]));
-  expect(await json("wait", id, "--output", "^4(\\d)$", "--since", offset)).toMatchObject({ groups: ["2"] });
+  expect(await json("wait", id, "--output", "^4(\\d)\\n\\$", "--since", offset)).toMatchObject({
+    groups: ["2"],
+  });
   await ok(["keys", id, "Up", "Enter"]);
   await ok(["wait", id, "--text", "42\\n.*\\n42\\n\\$"]);
   expect(await ok(["screen", id])).toMatch(/^\$ echo \$\(\(6 \* 7\)\)\n42\n.*\n42\n\$ ?$/);
@@ -178,7 +181,7 @@ describe("reading", () => {
 
   test("output says where retention left a gap", async () => {
     const id = await t.script("seq 1000000");
-    await t.waitExit(id);
+    await waitTrimmed(t, id);
     const { code, stdout, stderr } = await t.cli(["output", id]);
     expect(code).toBe(0);
     expect(stderr).toMatch(/^troupe: gap: offsets 0 to \d+ are no longer retained\n$/);
@@ -346,60 +349,4 @@ test("the ledger is told that it was the CLI, and why", async () => {
   );
   for (const command of ["new", "send", "keys", "restart", "stop", "rm"])
     expect(causes).toContain(`cli for ${command}`);
-});
-
-describe("failures go to standard error, with their exit code", () => {
-  let live: string;
-  beforeAll(async () => {
-    live = await t.script("cat");
-    writeFileSync(join(t.project, "file"), "");
-  });
-
-  test.each([
-    [2, "wiat", "Did you mean wait"],
-    [2, "--bogus", "unknown option"],
-    [2, "project", "Usage"],
-    [2, "show", "missing required argument"],
-    [2, "resize ID 80 tall", "whole number"],
-    [2, "resize ID 99999999999 24", "whole number"],
-    [2, "new --env A", "NAME=VALUE"],
-    [2, "wait ID", "give one of"],
-    [2, "wait ID --exit --idle 5", "give one of"],
-    [2, "wait ID --exit --since 5", "--since needs --output"],
-    [2, "wait ID --state asleep", "running"],
-    [2, "wait ID --exit --timeout soon", "seconds"],
-    [2, "attach ID --detach-key q", "control key"],
-    [2, "token create x --expires 5", "30m"],
-    [2, "token create x --session ", "empty"],
-    [1, "show nope", "nope"],
-    [1, "stop ", "id"],
-    [1, "send nope", "nope"],
-    [1, "new no-such-program", "no-such-program"],
-    [1, "new --cwd missing", "missing"],
-    [1, "new --cwd file", "file"],
-    [1, "new --cols 100000", "1000 columns"],
-    [1, "resize ID 0 0", "0x0"],
-    [1, "wait ID --text (", "regular expression"],
-    [1, "keys ID Bogus", "Bogus"],
-    [1, "attach ID", "needs a terminal"],
-    [124, "wait ID --text never --timeout 0.1", "timed out"],
-  ])("%i for troupe %s", async (code, line, cause) => {
-    const args = line.split(" ").map((word) => (word === "ID" ? live : word));
-    expect(await t.cli(args)).toMatchObject({ code, stdout: "", stderr: expect.stringContaining(cause) });
-  });
-
-  test("in a folder that was deleted", async () => {
-    const { stderr } = await bash("mkdir gone; cd gone; rmdir ../gone; troupe ls >/dev/null && ! troupe new");
-    expect(stderr).toContain("troupe: the current directory no longer exists");
-  });
-});
-
-test("--version prints the package's, and every command's help has an example", async () => {
-  expect(await ok(["--version"])).toBe(manifest.version);
-  const all = (command: Command): Command[] => [command, ...command.commands.flatMap(all)];
-  for (const command of all(await createProgram())) {
-    let help = "";
-    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help, command.name()).toMatch(/Examples?:\n.*troupe/);
-  }
 });

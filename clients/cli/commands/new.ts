@@ -9,6 +9,7 @@ import {
 import { DEFAULT_COLS, DEFAULT_ROWS } from "../../../proto/limits.js";
 import { createSession } from "../../sdk/sessions.js";
 import {
+  dashesAdvice,
   enumOption,
   examples,
   integer,
@@ -19,6 +20,7 @@ import {
 } from "../arguments.js";
 import { connect } from "../connection.js";
 import { localEnvironment } from "../environment.js";
+import { warnOfNamesake } from "../names.js";
 import { place } from "../place.js";
 import { printJson, printLines } from "../print.js";
 
@@ -57,11 +59,12 @@ export function addNew(program: Command): void {
     .option("--project <project>", "start in this project, by id or path; --cwd is then relative to its root")
     .option("--cols <n>", `the width (default: ${DEFAULT_COLS})`, integer())
     .option("--rows <n>", `the height (default: ${DEFAULT_ROWS})`, integer())
-    .option("--name <name>", "a label for lists and tabs")
+    .option("--name <name>", "a label for lists and tabs, which also stands for its id")
     .option("--env <name=value>", "set a variable; may be repeated", addVariable)
     .addOption(enumOption("--theme <theme>", "the colours that the program is told of", ThemeSchema))
     .addOption(reasonOption())
     .addOption(jsonOption())
+    .showHelpAfterError(dashesAdvice("the command"))
     .addHelpText(
       "after",
       examples(
@@ -81,6 +84,7 @@ export function addNew(program: Command): void {
         environment: localEnvironment(),
       });
       await (json ? printJson(SessionSchema, session) : printLines([session.id]));
+      await warnOfNamesake(client, options.name);
     });
 }
 
