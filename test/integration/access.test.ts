@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
@@ -9,13 +8,14 @@ import {
   createGrpcTransport,
   createGrpcWebTransport,
 } from "@connectrpc/connect-node";
-import Sqlite from "libsql";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { createConnectClient, SessionService } from "../../clients/sdk/index.js";
 import { TOKEN_PROTOCOL_PREFIX, TUNNEL_PATH, TUNNEL_PROTOCOL } from "../../proto/tunnel/pipe.js";
+import { makeCertificate } from "../support/certificate.js";
 import { expectRefusal } from "../support/errors.js";
-import { program } from "../support/programs.js";
+import { waitTrimmed } from "../support/journal.js";
+import { openDatabase } from "../support/lock-database.js";
 import { startTroupe, Troupe } from "../support/troupe.js";
 
 let t: Troupe;
@@ -121,7 +121,7 @@ describe("a link's code", () => {
     const { expireTime } = await t.client.access.createLink({});
     expect(Number(expireTime!.seconds) - Date.now() / 1000).toBeCloseTo(600, -2);
     const code = await newCode();
-    const database = new Sqlite(join(t.state, "troupe.db"));
+    const database = openDatabase(t.state);
     database.exec("UPDATE link_codes SET expires_at = expires_at - 600000");
     database.close();
     expect(await redeem(code)).toMatchObject({ status: 401, body: expect.stringContaining("expired") });
@@ -157,7 +157,7 @@ test("the page has a strict policy, and sets no cookie", async () => {
 });
 
 test("all state is private", async () => {
-  await t.waitExit(await t.create({ command: ["true"] }));
+  await waitTrimmed(t, await t.create({ command: ["true"] }));
   const paths = readdirSync(t.state, { recursive: true, encoding: "utf8" }).filter(
     (name) => name !== "config.toml",
   );
@@ -177,13 +177,7 @@ test("listening beyond loopback needs TLS or a flag", async () => {
 test.each(["1.1", "2"] as const)(
   "with its own certificate it serves HTTP/%s over TLS",
   async (httpVersion) => {
-    const [cert, key] = [join(t.root, "cert.pem"), join(t.root, "key.pem")];
-    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"];
-    execFileSync(
-      program("openssl"),
-      ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject],
-      { stdio: "ignore" },
-    );
+    const { cert, key } = makeCertificate(t.root);
     const secure = await startTroupe({ serve: ["--tls-cert", cert, "--tls-key", key] });
     try {
       expect(secure.origin).toMatch(/^https:/);

@@ -146,6 +146,7 @@ test("a prompt is submitted once and whole by an agent that takes Enter for a li
 test("a retry follows the same turn, across the death of the daemon, which misses no change", async () => {
   const id = await idleAgent();
   const again = (more = {}) => turn(id, "hold", { requestId: "same", ...more });
+  await prompt(id, "hold", { requestId: "same" });
   await expectRefusal(again({ timeout: { seconds: 1n } }), "DeadlineExceeded", "WAIT_TIMED_OUT", "submitted");
   await expectRefusal(turn(id, "other", { requestId: "same" }), "AlreadyExists", "REQUEST_ID_REUSED");
   const { pid } = await t.session(id);

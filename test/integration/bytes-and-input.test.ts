@@ -188,7 +188,6 @@ describe("input", () => {
     const sessionId = await raw("head -c 3");
     const first = new TestViewer(t.client, { sessionId, clientId: "page" });
     first.type("a", 1);
-    await t.waitText(sessionId, "ready");
     await expect.poll(() => first.responses.at(-1)?.inputSequence).toBe(1n);
     await first.close();
     const second = new TestViewer(t.client, { sessionId, clientId: "page", paused: true });
@@ -198,8 +197,8 @@ describe("input", () => {
     expect(await t.screen(sessionId)).toEqual(["readyabc"]);
     second.type("d", 4);
     await expect
-      .poll(() => second.responses.at(-1)?.kind)
-      .toMatchObject({ case: "refusal", value: { sequence: 4n, reason: ErrorReason.SESSION_ENDED } });
+      .poll(() => second.responses.find(({ kind }) => kind.case === "refusal")?.kind.value)
+      .toMatchObject({ sequence: 4n, reason: ErrorReason.SESSION_ENDED });
     await second.close();
   });
 

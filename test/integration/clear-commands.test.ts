@@ -186,10 +186,9 @@ describe("an agent", () => {
     const id = await startAgent("mine");
     const long = "please fix the 漢字 bug ".repeat(12).trim();
     for (const line of ["hi", long, "login"]) {
-      await t.send(id, `${line}\r`);
+      await t.waitOutput(id, "^(>|Key:) $", await t.send(id, `${line}\r`));
       await expect.poll(async () => (await t.session(id)).lastCommand).toBe(line);
     }
-    await t.waitText(id, "Key:");
     await t.send(id, "pass\r");
     await t.waitText(id, "tests pass\n> ?$");
     await t.client.sessions.stopSession({ sessionId: id });

@@ -46,27 +46,11 @@ async function attach(...args: string[]) {
       env: t.env,
       encoding: "utf8",
     });
-  const script = `seq 30; stty -g >${base}.before; printf BEFORE; read -rs
+  const script = `seq 30; stty -g >${base}.before; read -rsp BEFORE
     sh -c 'echo $$ >${base}.pid; exec troupe attach "$@"' - "$@"
     status=$?; stty -g >${base}.after; echo "status $status"; cat -v`;
-  tmux(
-    "start-server",
-    ";",
-    "set",
-    "-g",
-    "status",
-    "off",
-    ";",
-    "new-session",
-    "-d",
-    "-x60",
-    "-y12",
-    "bash",
-    "-c",
-    script,
-    "-",
-    ...args,
-  );
+  const setUp = "start-server ; set -g status off ; new-session -d -x60 -y12".split(" ");
+  tmux(...setUp, "bash", "-c", script, "-", ...args);
   onTestFinished(() => void tmux("kill-server"));
   const terminal = {
     tmux,
@@ -118,10 +102,10 @@ test("shows the screen, types, follows the window's size, and detaches", async (
   await terminal.shows(/^12 60$/m);
   terminal.tmux("resize-window", "-x70", "-y15");
   await expect.poll(() => size(id)).toBe("70x15");
-  terminal.keys("sleep 100", "Enter");
-  await t.waitText(id, "sleep 100\\n");
+  terminal.keys("sh -c 'echo asleep; exec sleep 100'", "Enter");
+  await t.waitText(id, "^asleep");
   terminal.keys("C-c");
-  await t.waitText(id, "\\^C");
+  await t.waitText(id, "\\^C\\n\\$");
   await agrees(terminal, id);
   terminal.keys("echo last", "Enter", "C-]");
   await terminal.shows(/detached from.*status 0/s);
@@ -283,6 +267,7 @@ describe("the scrollback", () => {
 
   test("is paged through while the program runs on, and gets none of those keys", async () => {
     const id = await t.create({ command: ["sh", "-c", "seq 99; cat -v"], cols: 60, rows: 12 });
+    await t.waitText(id, "^99$");
     const terminal = await attach(id);
     await terminal.shows(/Shift\+PageUp scrolls back.*^99$/ms);
     const steps: [keys: string[], from: number][] = [
@@ -308,6 +293,7 @@ describe("the scrollback", () => {
 
   test("opens by a key of the user's choice, and a detach from it leaves the terminal as it was", async () => {
     const id = await t.create({ command: ["sh", "-c", "seq 99; cat -v"], cols: 60, rows: 12 });
+    await t.waitText(id, "^99$");
     const terminal = await attach(id, "--scroll-key", "C-b");
     await terminal.shows("Ctrl+B scrolls back");
     terminal.keys("S-PPage");

@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createConnectClient, SessionState } from "../../clients/sdk/index.js";
 import { findHome } from "../../proto/home.js";
-import { program } from "../support/programs.js";
+import { makeCertificate } from "../support/certificate.js";
+import { isRunning } from "../support/processes.js";
+import { holdPort } from "../support/servers.js";
 import { Troupe, type TroupeOptions } from "../support/troupe.js";
 
 const ANY_PORT = "[server]\nport = 0\n";
@@ -18,18 +18,7 @@ function user(options: TroupeOptions = {}) {
   return t;
 }
 
-function isRunning(pid: number) {
-  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim());
-}
-
 const fragment = (link: string) => new URLSearchParams(new URL(link.trim()).hash.slice(1));
-
-async function takenPort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close());
-  return (server.address() as { port: number }).port;
-}
 
 test("commands that start at once start one daemon", async () => {
   const t = user();
@@ -86,7 +75,7 @@ test("a state path that is too long for a socket works", async () => {
 
 test("a start that fails says why, in the foreground and in the background", async () => {
   const t = user();
-  const port = await takenPort();
+  const { port } = await holdPort();
   const fails = (cause: string) => ({ code: 1, stdout: "", stderr: expect.stringContaining(cause) });
   expect(await t.cli(["serve", "--port", `${port}`])).toMatchObject(fails(`port ${port} is in use`));
   writeFileSync(join(t.state, "config.toml"), `[server]\nport = ${port}\n`);
@@ -114,10 +103,7 @@ test("serve prints one line, refuses a second, and leaves sessions running on a 
 
 test("the CLI and both clients reach a daemon that serves TLS", async () => {
   const t = user({ serve: ["--tls-cert", "cert.pem", "--tls-key", "key.pem"] });
-  const request =
-    "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext";
-  const names = "subjectAltName=DNS:localhost,IP:127.0.0.1";
-  spawnSync(program("openssl"), [...request.split(" "), names], { cwd: t.project });
+  const { cert } = makeCertificate(t.project);
   await t.start();
   const env = { TROUPE_URL: t.origin, TROUPE_TOKEN: t.ready.token };
   expect(await t.cli(["ls"], { env })).toMatchObject({
@@ -125,7 +111,7 @@ test("the CLI and both clients reach a daemon that serves TLS", async () => {
     stderr: expect.stringContaining("certificate"),
   });
 
-  const trusting = { ...t.env, ...env, NODE_EXTRA_CA_CERTS: join(t.project, "cert.pem") };
+  const trusting = { ...t.env, ...env, NODE_EXTRA_CA_CERTS: cert };
   expect(await t.cli(["ls"], { env: trusting })).toMatchObject({ code: 0, stderr: "" });
   const script = `
     import { createConnectClient, createGrpcClient } from "${new URL("../../dist/sdk.js", import.meta.url)}";

@@ -16,8 +16,8 @@ import Sqlite from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { judgeRoom } from "../../daemon/doctor/state.js";
 import { Verdict } from "../../proto/gen/troupe/v1/doctor_pb.js";
+import { makeCertificate } from "../support/certificate.js";
 import { CHECKOUT } from "../support/examples.js";
-import { program } from "../support/programs.js";
 import { holdPort } from "../support/servers.js";
 import { CLI, Troupe, type TroupeOptions } from "../support/troupe.js";
 
@@ -84,8 +84,7 @@ test("it finds each fault of the configuration that keeps the daemon or a sessio
   const [cert, key] = [join(t.root, "cert.pem"), join(t.root, "key.pem")];
   configure(t, `${ANY_PORT}tls_cert = "${cert}"\ntls_key = "${key}"\n`);
   expect(complaints(t)).toEqual(only(/^failure tls: .*ENOENT/));
-  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", "/CN=localhost"];
-  execFileSync(program("openssl"), [...request, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  makeCertificate(t.root);
   expect(complaints(t)).toEqual(only(/^warning tls: .*expires on.*Renew/));
 });
 
@@ -146,8 +145,9 @@ test.each(["daemon.js", "host.js"])(
     const open = () =>
       spawnSync(process.execPath, [cli], { env: t.env, cwd: t.project, encoding: "utf8" }).stderr;
     expect(open()).toBe("");
-    // The host may still be loading its script.
-    await expect.poll(() => complaints(t, {}, cli)).toEqual([]);
+    // Until the host has answered, it may still be loading its script.
+    await t.waitExit(await t.create({ command: ["true"] }));
+    expect(complaints(t, {}, cli)).toEqual([]);
     const file = join(dirname(cli), script);
     writeFileSync(file, readFileSync(file));
     expect(open()).toBe("");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createTunnelClient, Outcome, RecordKind, SessionState } from "../../clients/sdk/index.js";
 import { expectRefusal } from "../support/errors.js";
+import { isRunning } from "../support/processes.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
@@ -64,6 +65,7 @@ test("a command does not run for ever in the ledger when its session is removed 
   const { hostPid } = await t.client.daemon.getDaemon({});
   await t.kill();
   process.kill(hostPid, "SIGKILL");
+  await expect.poll(() => isRunning(hostPid)).toBe(false);
   writeFileSync(join(t.state, "sessions", sessionId, "000000000000000.journal"), "TROUPEJ\x02");
   await t.start();
   await t.client.sessions.removeSession({ sessionId });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { program } from "../support/programs.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
@@ -63,7 +64,7 @@ test("a session reaches the ssh-agent under which its project was last opened", 
   mkdirSync(path);
   const openUnderAgent = async (name: string) => {
     const SSH_AUTH_SOCK = join(t.root, name);
-    const agent = spawn("ssh-agent", ["-D", "-a", SSH_AUTH_SOCK], { stdio: "ignore" });
+    const agent = spawn(program("ssh-agent"), ["-D", "-a", SSH_AUTH_SOCK], { stdio: "ignore" });
     onTestFinished(() => void agent.kill());
     await expect.poll(() => existsSync(SSH_AUTH_SOCK)).toBe(true);
     expect((await t.cli(["project", "add", path], { env: { SSH_AUTH_SOCK } })).code).toBe(0);

@@ -7,6 +7,7 @@ import { createReplica } from "../../daemon/terminal/replica.js";
 import { ReplayService } from "../../proto/gen/troupe/page/v1/replay_pb.js";
 import { startWithAgents, waitAgent } from "../support/agents.js";
 import { expectRefusal } from "../support/errors.js";
+import { waitTrimmed } from "../support/journal.js";
 import { hostEmulator, read } from "../support/terminals.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
@@ -55,8 +56,9 @@ async function start(sessionId: string, text: string) {
   return (await latest())!;
 }
 
-const ended = (recordId: bigint) =>
-  expect.poll(async () => (await t.client.ledger.getRecord({ recordId })).record!.endTime).toBeDefined();
+/** Waits for the prompt after a command. A line typed any sooner would be echoed twice. */
+const ended = ({ sessionId, startOffset }: { sessionId: string; startOffset: bigint }) =>
+  t.waitOutput(sessionId, "^\\$ $", startOffset);
 
 test("a split character is whole, other bytes are replaced, and both versions keep time", async () => {
   const script = String.raw`stty -echo; printf '\xef\xbb\xbfa\xf0\x9f'; read; printf '\x8c\xb5b x\xfe\xc0y\x7f\xc2\x85 \xe6\xbc'; exit 7`;
@@ -93,9 +95,9 @@ test("death by a signal has the status that a shell gives it", async () => {
 
 test("one command has its own size, output and status, and nothing from before it", async () => {
   const sessionId = await t.shell({ cols: 80, rows: 10 });
-  await ended((await start(sessionId, "echo private")).id);
+  await ended(await start(sessionId, "echo private"));
   await t.client.sessions.resizeSession({ sessionId, cols: 60, rows: 8 });
-  const line = "(echo one; read -s; echo two; exit 3)";
+  const line = String.raw`(read -sp $'one\n'; echo two; exit 3)`;
   const { id, startOffset } = await start(sessionId, line);
   await t.waitText(sessionId, "^one");
   const running = await cast({ sessionId, part: { case: "recordId", value: id } });
@@ -103,8 +105,8 @@ test("one command has its own size, output and status, and nothing from before i
 
   await t.client.sessions.resizeSession({ sessionId, cols: 40, rows: 6 });
   await t.send(sessionId, "\r");
-  await ended(id);
-  await ended((await start(sessionId, "echo later")).id);
+  await ended({ sessionId, startOffset });
+  await ended(await start(sessionId, "echo later"));
   const one = await cast({ sessionId, part: { case: "startOffset", value: startOffset } });
   expect(one.header).toMatchObject({ term: { cols: 60, rows: 8 }, command: line });
   expect(["m", "r", "x"].map(one.data)).toEqual([[line], ["40x6"], ["3"]]);
@@ -137,11 +139,10 @@ test("one command has its own size, output and status, and nothing from before i
 test("a trimmed journal starts from its oldest screen, and says so", async () => {
   const sessionId = await t.shell({ cols: 80, rows: 10 });
   const first = await start(sessionId, "echo first");
-  await ended(first.id);
+  await ended(first);
   await t.client.sessions.resizeSession({ sessionId, cols: 70, rows: 5 });
   const flood = await start(sessionId, String.raw`printf '\e[2J\e[HTOP\e[2;5r\e[5H'; seq 500000; exit`);
-  await t.waitExit(sessionId);
-  await expect.poll(async () => (await t.events(sessionId))[0]!.kind.case).toBe("gap");
+  await waitTrimmed(t, sessionId);
 
   for (const part of [undefined, { case: "recordId", value: flood.id } as const]) {
     const recording = await cast({ sessionId, part });
