@@ -26,7 +26,7 @@ import { GLANCE, glance, pageOfScreen } from "../views.js";
 
 type Condition = WaitRequest["condition"];
 
-/** After keys, a program that has been quiet for this long has usually drawn its answer. */
+/** After keys or an agent's signal, a program that has been quiet for this long has usually drawn what follows. */
 const SETTLED_MS: number = 150;
 /** One that never falls quiet is shown as it is after this long. */
 const SETTLE_SECONDS: number = 1.5;
@@ -55,7 +55,7 @@ const sendKeys: Tool = defineTool({
     const once = { clientId: call.requestId, sequence: 1n };
     const request = { sessionId, data: Buffer.from(text), paste, keys, reason, ...once };
     const { offset } = await call.ask((options) => call.client.sessions.sendInput(request, options));
-    await firstOf(sessionId, [{ case: "idle", value: durationFromMs(SETTLED_MS) }], SETTLE_SECONDS, call);
+    await settle(sessionId, call);
     return { ...(await glance(sessionId, call)), offset: Number(offset) };
   },
 });
@@ -138,6 +138,8 @@ const wait: Tool = defineTool({
       exit: [{ case: "exit", value: true }],
     };
     const end = await firstOf(sessionId, conditions[until], timeout_seconds, call, BigInt(since));
+    // An agent signals before it paints.
+    if (until === "agent_stops" && typeof end !== "string") await settle(sessionId, call);
     if (typeof end !== "string")
       return { met: true, match: brief(end.match), ...(await glance(sessionId, call)) };
     const seen = await glance(sessionId, call);
@@ -195,6 +197,10 @@ const promptAgent: Tool = defineTool({
     return glance(sessionId, call, note);
   },
 });
+
+async function settle(sessionId: string, call: Call): Promise<void> {
+  await firstOf(sessionId, [{ case: "idle", value: durationFromMs(SETTLED_MS) }], SETTLE_SECONDS, call);
+}
 
 /** Waits for the first of some conditions to hold. If none does, it gives the reason as a note. */
 async function firstOf(
