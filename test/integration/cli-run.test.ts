@@ -113,6 +113,20 @@ test("prints while the command runs, and passes Ctrl+C on", async () => {
   expect(await ended).toEqual([130, "begun\n^C\n"]);
 });
 
+test("gives up at a second Ctrl+C, and says that the command was left", async () => {
+  const { child, printed, ended } = start(sessionId, "--", `sh -c 'trap "" INT; echo deaf; read line'`);
+  const stderr = child.stderr.toArray();
+  await printed;
+  child.kill("SIGINT");
+  await t.waitText(sessionId, "^deaf\\n\\^C");
+  child.kill("SIGINT");
+  expect([(await ended)[0], (await stderr).join("")]).toEqual([
+    130,
+    expect.stringContaining("may still run"),
+  ]);
+  await t.send(sessionId, "\r");
+});
+
 test("outlasts a crash of the daemon, and prints nothing twice", async () => {
   const { printed, ended } = start(sessionId, "--", "read -sp $'begun\\n' line; echo $line");
   await printed;

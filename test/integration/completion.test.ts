@@ -50,6 +50,8 @@ test("each kind of id has its own candidates, and hidden options have none", asy
   expect(await offered(["token", "revoke", ""])).toEqual(tokens.map(({ id }) => id));
   expect(await offered(["stop", target, ""])).toContain(target);
   expect(await offered(["log", "--session", ""])).toContain(target);
+  for (const _ of [1, 2]) await t.script("cat", { name: "server" });
+  expect(await offered(["attach", "ser"])).toEqual(["server"]);
   expect(await offered(["new", "--provider", "cod"])).toEqual(["codex"]);
   expect(await offered(["send", target, ""])).toEqual([]);
   expect(await offered(["serve", "--back"])).toEqual([]);

@@ -118,13 +118,14 @@ async function run(
   const { signal } = leave;
   const kept: Uint8Array[] = [];
   let startOffset: bigint | undefined;
+  let interrupted = false;
   let printed = 0;
 
   // The first Ctrl+C is for the command, and another gives up on it.
   process.on("SIGINT", () => {
-    if (startOffset === undefined) leave.abort();
+    if (startOffset === undefined || interrupted) leave.abort();
     else client.commands.interruptCommand({ sessionId, startOffset }).catch(() => leave.abort());
-    startOffset = undefined;
+    interrupted = true;
   });
   if (temporary) for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => leave.abort());
 
@@ -163,7 +164,11 @@ async function run(
     if (!signal.aborted) throw error;
   });
   process.exitCode = result ? (result.exitCode ?? 1) : EXIT_INTERRUPTED;
-  if (!result) return;
+  if (!result) {
+    if (startOffset !== undefined && !temporary)
+      note(`gave up on the command, which may still run. See it with: troupe screen ${sessionId}`);
+    return;
+  }
   const output = Buffer.concat(kept);
   if (json)
     await printJson(RunCommandResponseSchema, {

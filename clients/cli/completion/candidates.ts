@@ -1,5 +1,6 @@
 // Works out what may come next on a command line, from the commands' own definitions.
 import type { Argument, Command, Option } from "commander";
+import type { Session } from "../../../proto/gen/troupe/v1/session_pb.js";
 import type { TroupeClient } from "../../sdk/client.js";
 import { findTarget } from "../../sdk/target.js";
 import { clientOf } from "../connection.js";
@@ -15,11 +16,15 @@ const PLAIN_WORD: RegExp = /^[\w.=-]+$/;
 /** The names of the arguments and options' values that are paths. */
 const PATH: RegExp = /\b(dir|file|paths?|project|worktree|command)\b/;
 
-const sessions: Source = async (client, options) =>
-  (await client.sessions.listSessions({}, options)).sessions.map((session) => [
-    session.id,
-    `${session.name || describeCommand(session)} (${describeState(session)})`,
-  ]);
+const sessions: Source = async (client, options) => {
+  const all = (await client.sessions.listSessions({}, options)).sessions;
+  const described = (session: Session, label: string): string => `${label} (${describeState(session)})`;
+  // The latest of those that share a name describes it.
+  return [
+    ...new Map(all.map((each) => [each.name, described(each, describeCommand(each))])),
+    ...all.map((each): Candidate => [each.id, described(each, each.name || describeCommand(each))]),
+  ];
+};
 const tokens: Source = async (client, options) =>
   (await client.access.listTokens({}, options)).tokens.map(({ id, name }) => [id, name]);
 const providers: Source = async (client, options) =>
