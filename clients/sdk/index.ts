@@ -1,3 +1,4 @@
+export { durationFromMs, durationMs, timestampDate, timestampFromDate } from "@bufbuild/protobuf/wkt";
 export { Code, ConnectError } from "@connectrpc/connect";
 export { errorMessage, errorObstacle, errorReason } from "../../proto/errors.js";
 export * from "../../proto/gen/troupe/v1/access_pb.js";

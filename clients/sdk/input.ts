@@ -38,7 +38,7 @@ export function createInputWriter(
 
   async function deliver({ data, paste, keys = [], enter, reason }: Input): Promise<SendInputResponse> {
     const bytes = typeof data === "string" ? Buffer.from(data) : data;
-    const request = { clientId, sequence: ++sequence, data: bytes, paste, keys: [...keys], enter, reason };
+    const request = { clientId, sequence: ++sequence, data: bytes, paste, keys: keys.slice(), enter, reason };
     try {
       return await retry(async () => {
         wholeId ??= await resolveSessionId(client, sessionId, signal);

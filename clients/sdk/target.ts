@@ -17,6 +17,11 @@ export function findTarget(env: Variables = process.env): Target {
 
 /** The origin that a target's calls name. A link's path and fragment play no part. */
 export function originOf(target: Target): URL {
+  if (typeof target !== "object" || !("socket" in target || "url" in target)) {
+    const promised = (target as unknown) instanceof Promise;
+    const advice = promised ? "This one is a promise, so await it" : "findTarget() gives one";
+    throw new Error(`a target is { socket } or { url, token }. ${advice}`);
+  }
   if ("socket" in target) return new URL("http://localhost");
   const url = URL.canParse(target.url) ? new URL(target.url) : undefined;
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {

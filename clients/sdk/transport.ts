@@ -1,5 +1,6 @@
+import type { DescMessage } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
-import { errorReason } from "../../proto/errors.js";
+import { errorReason, refusal } from "../../proto/errors.js";
 import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { HeadersInit, Protocol } from "./protocol.js";
 import { originOf, type Target } from "./target.js";
@@ -24,7 +25,8 @@ export function createTransport(
   protocol: Protocol,
   { name = "sdk" }: ClientOptions = {},
 ): Protocol {
-  const place = "socket" in target ? target.socket : originOf(target).origin;
+  const { origin } = originOf(target);
+  const place = "socket" in target ? target.socket : origin;
   const { token } = target;
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new Error("the token is empty, or has a space or another character that no token has");
@@ -48,6 +50,7 @@ export function createTransport(
 
   return {
     unary: async (method, signal, timeoutMs, header, input, values) => {
+      refuseTextForList(method.input, input);
       try {
         return await protocol.unary(method, signal, timeoutMs, prepare(header), input, values);
       } catch (error) {
@@ -92,6 +95,14 @@ export function createTransport(
       protocol.close();
     },
   };
+}
+
+/** Protobuf would send each character as an item, so `command: "ls"` would run `l`. */
+function refuseTextForList({ fields }: DescMessage, request: object | undefined): void {
+  for (const { fieldKind, localName } of fields) {
+    if (fieldKind === "list" && typeof Reflect.get(request ?? {}, localName) === "string")
+      throw refusal(ErrorReason.INVALID_REQUEST, `${localName} is an array, and not a string`);
+  }
 }
 
 function isConnectionFailure(error: ConnectError): boolean {

@@ -100,6 +100,13 @@ describe.each(FACTORIES.flatMap((factory) => ["socket", "TCP"].map((way) => [fac
       expect(await failure(createSession(client, { cols: -1 }))).toEqual(["Internal", "UNSPECIFIED"]);
     });
 
+    test("refuses a string for a list, and does not send it letter by letter", async () => {
+      const sessionId = await t.script("cat");
+      const writer = createInputWriter(client, sessionId);
+      await expect(createSession(client, { command: "ls" as never })).rejects.toThrow("command is an array");
+      await expect(writer.send({ keys: "Enter" as never })).rejects.toThrow("keys is an array");
+    });
+
     test("honours a signal and a timeout", async () => {
       const request = { sessionId: await t.script("cat"), condition: { case: "exit", value: true } } as const;
       const controller = new AbortController();
@@ -246,10 +253,12 @@ describe.each(FACTORIES.flatMap((factory) => ["socket", "TCP"].map((way) => [fac
   },
 );
 
-test("a URL that cannot work is refused with its cause", () => {
+test("a target that cannot work is refused with its cause", () => {
   expect(() => findTarget({ TROUPE_URL: t.origin })).toThrow("TROUPE_TOKEN");
   for (const factory of FACTORIES) {
     expect(() => CREATE[factory]({ url: t.ready.address, token: "x" })).toThrow("must start with http://");
     expect(() => CREATE[factory]({ url: t.origin, token: "two\nlines" })).toThrow("the token");
+    expect(() => CREATE[factory](t.origin as never)).toThrow("a target is { socket } or { url, token }");
+    expect(() => CREATE[factory](Promise.resolve(findTarget(t.env)) as never)).toThrow("await it");
   }
 });
