@@ -1,5 +1,7 @@
-import { fromBinary } from "@bufbuild/protobuf";
+import { type DescMethod, fromBinary } from "@bufbuild/protobuf";
 import { Code, ConnectError, type ContextValues, createConnectRouter } from "@connectrpc/connect";
+import { createAsyncIterable, type UniversalServerResponse } from "@connectrpc/connect/protocol";
+import { errorToJsonBytes } from "@connectrpc/connect/protocol-connect";
 import {
   compressionBrotli,
   compressionGzip,
@@ -34,7 +36,7 @@ export function connectCalls(
     const handler = handlers.get(path);
     if (!handler) throw new ConnectError(`there is no method ${path}`, Code.Unimplemented);
     handler(universalRequestFromNodeRequest(request, response, undefined, values))
-      .then((reply) => universalResponseToNodeResponse(reply, response))
+      .then((reply) => universalResponseToNodeResponse(withAdvice(reply, handler.method), response))
       .catch((error: ConnectError) => {
         // A route's errors travel in the reply, so this one is the connection's.
         if (error.code !== Code.Aborted)
@@ -42,6 +44,22 @@ export function connectCalls(
         response.destroy(error);
       });
   };
+}
+
+/** Connect turns a wrong verb, content type or HTTP version away with a bare status, of which curl shows nothing. */
+function withAdvice(
+  reply: UniversalServerResponse,
+  { name, methodKind }: DescMethod,
+): UniversalServerResponse {
+  if (reply.body || ![405, 415, 505].includes(reply.status)) return reply;
+  const advice =
+    methodKind === "unary"
+      ? `${name} takes a POST with "content-type: application/json", or a Connect or gRPC client's call`
+      : `${name} is a stream, which plain JSON cannot carry. Call it with grpcurl, buf curl or another Connect or gRPC client${methodKind === "bidi_streaming" ? ", over HTTP/2" : ""}`;
+  const header = new Headers(reply.header);
+  header.set("content-type", "application/json");
+  const body = errorToJsonBytes(new ConnectError(advice, Code.InvalidArgument), undefined);
+  return { ...reply, header, body: createAsyncIterable([body]) };
 }
 
 function explaining({ method, handler }: Route, log: Log): (request: never, call: Call) => unknown {

@@ -36,6 +36,20 @@ test.each<[string, number, () => Uint8Array]>([
   expect(plain).toEqual(await ask({ "connect-timeout-ms": "60000" }));
 });
 
+test.each([
+  ["POST", "ReadScreen", "application/x-www-form-urlencoded", 415, "content-type: application/json"],
+  ["PUT", "ReadScreen", "application/json", 405, "takes a POST"],
+  ["POST", "StreamEvents", "application/json", 415, "is a stream"],
+  ["POST", "Attach", "application/connect+json", 505, "over HTTP/2"],
+])("a %s to %s as %s is told what to send instead", async (method, name, type, status, advice) => {
+  const request = { method, headers: { ...headers(), "content-type": type }, body: "{}" };
+  const response = await fetch(`${t.origin}/troupe.v1.SessionService/${name}`, request);
+  expect([response.status, await response.json()]).toEqual([
+    status,
+    { code: "invalid_argument", message: expect.stringContaining(advice) },
+  ]);
+});
+
 test("a request that is broken off is not acted on, even if its first part is a message", async () => {
   const encode = (fields: object) =>
     toBinary(RenameSessionRequestSchema, create(RenameSessionRequestSchema, fields));
