@@ -12,14 +12,13 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launchBrowser, openLink } from "../support/browser.js";
+import { CHECKOUT } from "../support/examples.js";
 import { Troupe } from "../support/troupe.js";
 
-const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 /** An install from Git fetches the build's tools and builds. */
 const INSTALL_TIMEOUT_MS = 15 * 60_000;
 /** The user's own settings for npm stay, and what `npm test` says of this checkout goes. */

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { isRunning } from "../support/processes.js";
+import { powerCut } from "../support/processes.js";
 import { MANUAL } from "../support/terminal-manual.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 import { TestViewer } from "../support/viewer.js";
@@ -141,9 +141,7 @@ test("an ended session reads the same after a restart of the daemon, and of the 
   expect((await troupe.client.daemon.getDaemon({})).hostPid).toBe(hostPid);
   expect(await everything()).toEqual(before);
 
-  await troupe.kill();
-  process.kill(hostPid, "SIGKILL");
-  await expect.poll(() => isRunning(hostPid)).toBe(false);
+  await powerCut(troupe);
   await troupe.start();
   expect(await everything()).toEqual(before);
 });

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { type Event, SnapshotFormat, Theme } from "../../clients/sdk/index.js";
 import { Channel } from "../../proto/channel.js";
-import { program } from "../support/programs.js";
-import { numbers, readShown } from "../support/semantics-cases.js";
+import { numbers } from "../support/semantics-cases.js";
 import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
 import { outputOf, startTroupe, type Troupe } from "../support/troupe.js";
 import { TestViewer } from "../support/viewer.js";
@@ -12,12 +11,7 @@ import { TestViewer } from "../support/viewer.js";
 let troupe: Troupe;
 const viewers: TestViewer[] = [];
 beforeAll(async () => {
-  troupe = await startTroupe({
-    files: {
-      ".zshrc": "PS1='$ '\n",
-      ".config/fish/config.fish": "set fish_greeting\nfunction fish_prompt; printf '$ '; end\n",
-    },
-  });
+  troupe = await startTroupe();
 });
 afterEach(() => Promise.all(viewers.splice(0).map((viewer) => viewer.close())));
 afterAll(() => troupe.close());
@@ -105,6 +99,7 @@ describe("a viewer that attaches", () => {
     const id = await troupe.script(
       `until [ -e stop ]; do for _ in {1..50}; do i=$((i+1)); ${step}; done; sleep .005; done`,
     );
+    await troupe.waitText(id, "漢");
     for (let i = 0; i < 5; i++) await attach(id);
     writeFileSync(join(troupe.project, "stop"), "");
     await Promise.all(viewers.map((viewer) => viewer.done));
@@ -139,47 +134,4 @@ test("a lagging viewer skips ahead, and then has its whole scrollback", async ()
   expect(await troupe.screen(id, { history: {} })).toEqual(kept);
   const events = viewer.responses.flatMap(({ kind }) => (kind.case === "event" ? [kind.value] : []));
   expect(outputOf(events).length).toBeLessThan(2_000_000);
-});
-
-describe("narrowing a session and widening it again", () => {
-  const resize = (sessionId: string, cols: number) =>
-    troupe.client.sessions.resizeSession({ sessionId, cols, rows: 40 });
-
-  test("cuts nothing of the line that the cursor is on", async () => {
-    const id = await troupe.script("printf '%0100dEND' 0; read");
-    const line = `${"0".repeat(100)}END`;
-    await troupe.waitText(id, "END");
-    const viewer = await attach(id);
-    await resize(id, 40);
-    expect(await troupe.screen(id, { history: {} })).toEqual(line.match(/.{1,40}/g));
-    await expect.poll(() => viewer.lines()).toEqual(line.match(/.{1,40}/g));
-    await resize(id, 120);
-    expect(await readShown(troupe, id)).toMatchObject({ history: [], cursor: [0, 103] });
-    expect(await troupe.screen(id)).toEqual([line]);
-    await expect.poll(() => viewer.lines()).toEqual([line]);
-  });
-
-  test.each(["bash", "zsh", "fish"] as const)(
-    "does not double a long line that is being edited in %s",
-    async (shell) => {
-      const id = await troupe.shell({ command: [shell === "bash" ? shell : program(shell)] });
-      await troupe.send(id, "echo above\r");
-      await troupe.waitText(id, "^above\\n\\$ ?$");
-      const viewer = await attach(id);
-      let line = `echo ${"0".repeat(95)}`;
-      await troupe.send(id, line);
-      await troupe.waitText(id, line);
-      for (const cols of [40, 120]) {
-        const { offset } = await troupe.client.sessions.readScreen({ sessionId: id });
-        await resize(id, cols);
-        // The shell's repaint shows that it has seen the new size.
-        await troupe.waitOutput(id, "echo", offset);
-        line += "x";
-        await troupe.send(id, "x");
-        const text = async () => (await troupe.screen(id, { history: {} })).join("");
-        await expect.poll(text).toBe(`$ echo aboveabove$ ${line}`);
-        await expect.poll(() => viewer.lines().join("")).toBe(`$ echo aboveabove$ ${line}`);
-      }
-    },
-  );
 });

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { SHELLS, startShell } from "../support/marked-shell.js";
+import { readShown } from "../support/semantics-cases.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 import { TestViewer } from "../support/viewer.js";
 
@@ -13,13 +14,27 @@ const resize = (sessionId: string, cols: number) =>
   t.client.sessions.resizeSession({ sessionId, cols, rows: 40 });
 const wrap = (line: string, cols: number) => line.match(new RegExp(`.{1,${cols}}`, "g")) ?? [];
 
+/** Returns a check that the host, and a viewer that is attached from now on, have these lines. */
+async function watch(sessionId: string) {
+  const viewer = new TestViewer(t.client, { sessionId });
+  onTestFinished(async () => void (await viewer.close()));
+  await expect.poll(() => viewer.replica.whole).toBe(true);
+  return async (lines: string[], cols: number) => {
+    const rows = lines.flatMap((text) => wrap(text, cols));
+    await expect.poll(() => t.screen(sessionId, { history: {} })).toEqual(rows);
+    await expect.poll(() => viewer.lines()).toEqual(rows.map((row) => row.trimEnd()));
+  };
+}
+
 test("the cursor's line is not cut", async () => {
   const id = await t.script("printf '%0100dEND' 0; read");
   await t.waitText(id, "END");
+  const shows = await watch(id);
   for (const cols of [40, 120]) {
     await resize(id, cols);
-    expect(await t.screen(id, { history: {} })).toEqual(wrap(`${"0".repeat(100)}END`, cols));
+    await shows([`${"0".repeat(100)}END`], cols);
   }
+  expect(await readShown(t, id)).toMatchObject({ history: [], cursor: [0, 103] });
 });
 
 describe("a storm of resizes", () => {
@@ -72,7 +87,9 @@ describe.each(SHELLS)("a long line at a prompt of %s", (name) => {
     await shell.run("echo above");
     await t.send(shell.id, line);
     await t.waitText(shell.id, "END");
+    const shows = await watch(shell.id);
 
+    let lines: string[] = [];
     for (const cols of [40, 120, 200, 30, 120]) {
       const since = (await t.events(shell.id)).at(-1)!.nextOffset;
       await resize(shell.id, cols);
@@ -81,10 +98,11 @@ describe.each(SHELLS)("a long line at a prompt of %s", (name) => {
       const redrawn = header.map((text) =>
         name === "fish" && text.length > cols ? "…".padEnd(cols, "-") : text,
       );
-      const lines = [...header, "$ echo above", "above", ...redrawn, `$ ${line}`];
-      await expect
-        .poll(() => t.screen(shell.id, { history: {} }))
-        .toEqual(lines.flatMap((text) => wrap(text, cols)));
+      lines = [...header, "$ echo above", "above", ...redrawn, `$ ${line}`];
+      await shows(lines, cols);
     }
+    // The shell and the screen still agree on where the cursor is.
+    await t.send(shell.id, "x");
+    await shows(lines.with(-1, `$ ${line}x`), 120);
   });
 });

@@ -97,7 +97,7 @@ describe("the size", () => {
 });
 
 describe("flow", () => {
-  test("Ctrl+C ends `yes`, and a viewer is at the prompt without having been sent the flood", async () => {
+  test("Ctrl+C ends `yes`, and a viewer is then at the prompt", async () => {
     const sessionId = await t.shell();
     const viewer = new TestViewer(t.client, { sessionId });
     viewer.type("yes\r");

@@ -102,7 +102,7 @@ describe("tmux shows what ReadScreen reads, while a session runs", () => {
 
   test("less", () =>
     follow([
-      ["less a.js\r", "a\\.js$"],
+      ["less a.js\r", "line20 [^]*a\\.js$"],
       [" ", "line40 "],
       ["/line200\r", "line215 "],
       ["kkk", "line197 "],

@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { newFolder, newRepo, refusalOf } from "../support/repositories.js";
+import { NOBODY_TO_ASK, newFolder, newRepo, refusalOf } from "../support/repositories.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
 beforeAll(async () => {
-  t = await startTroupe({ env: { EDITOR: "false", GIT_PAGER: "false", GIT_ASKPASS: "false" } });
+  t = await startTroupe({ env: NOBODY_TO_ASK });
 });
 afterAll(() => t.close());
 

@@ -4,12 +4,12 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { RecordKind } from "../../proto/gen/troupe/v1/ledger_pb.js";
 import { MergeOutcome } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import { lockDatabase } from "../support/lock-database.js";
-import { type Checkout, newRepo, type Repo, refusalOf } from "../support/repositories.js";
+import { type Checkout, NOBODY_TO_ASK, newRepo, type Repo, refusalOf } from "../support/repositories.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
 beforeAll(async () => {
-  t = await startTroupe({ env: { EDITOR: "false", GIT_PAGER: "false", GIT_ASKPASS: "false" } });
+  t = await startTroupe({ env: NOBODY_TO_ASK });
 });
 afterAll(() => t.close());
 

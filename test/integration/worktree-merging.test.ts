@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { MergeOutcome } from "../../proto/gen/troupe/v1/worktree_pb.js";
-import { newRepo, refusalOf } from "../support/repositories.js";
+import { NOBODY_TO_ASK, newRepo, refusalOf } from "../support/repositories.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
 beforeAll(async () => {
-  t = await startTroupe({ env: { EDITOR: "false", GIT_PAGER: "false", GIT_ASKPASS: "false" } });
+  t = await startTroupe({ env: NOBODY_TO_ASK });
 });
 afterAll(() => t.close());
 

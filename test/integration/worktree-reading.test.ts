@@ -172,7 +172,9 @@ describe("the watched list", () => {
     await expect.poll(() => entry("main")?.status).toMatchObject({ changedFiles: 0 });
     repo.git("worktree", "add", "-b", "team/outside", "../outside");
     const tree = new Checkout(t, join(dirname(repo.path), "outside"));
-    const status = () => expect.poll(() => entry("team/outside")?.status, { timeout: 10_000 });
+    // Sooner than the sweep, which would find a change that no watch had reported.
+    const unswept = { timeout: 10_000 };
+    const status = () => expect.poll(() => entry("team/outside")?.status, unswept);
     await status().toMatchObject({ changedFiles: 0, ahead: 0, behind: 0 });
     tree.write({ "src/deep/a.txt": "2" });
     await status().toMatchObject({ changedFiles: 1 });
@@ -187,7 +189,7 @@ describe("the watched list", () => {
     tree.git("switch", "--create", "switched");
     await expect.poll(() => entry("switched")?.path).toBe(tree.path);
     renameSync(tree.path, `${tree.path}-away`);
-    await expect.poll(() => entry("switched")?.missing, { timeout: 10_000 }).toBe(true);
+    await expect.poll(() => entry("switched")?.missing, unswept).toBe(true);
     repo.git("worktree", "prune");
     await expect.poll(() => entry("switched")).toBeUndefined();
   });
@@ -220,18 +222,15 @@ describe("the watched list", () => {
     const repo = await newRepo(t);
     const entry = repo.watch();
     await expect.poll(() => entry("main")?.status).toBeDefined();
-    const id = await t.script("for i in $(seq 2000); do echo $i >f; git add f; done; echo finished", {
-      cwd: repo.path,
-    });
-    let running = true;
-    const exit = t.waitExit(id).finally(() => {
-      running = false;
-    });
-    // The file may be cut short under git's hands, which fails that diff alone.
-    while (running) await Promise.all([repo.list(), repo.diff("main").catch(() => {})]);
-    await exit;
-    expect((await t.output(id)).toString()).toBe("finished\r\n");
+    const loop = "until [ -e ../stop ]; do echo $((++i)) >f; git add f; done; echo finished";
+    const id = await t.script(loop, { cwd: repo.path });
     await expect.poll(() => entry("main")?.status?.changedFiles).toBe(1);
+    // The file may be cut short under git's hands, which fails that diff alone.
+    for (let round = 0; round < 40; round++)
+      await Promise.all([repo.list(), repo.diff("main").catch(() => {})]);
+    repo.write({ "../stop": "" });
+    await t.waitExit(id);
+    expect((await t.output(id)).toString()).toBe("finished\r\n");
   });
 });
 

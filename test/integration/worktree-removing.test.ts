@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { RemovalRisksSchema } from "../../proto/gen/troupe/v1/worktree_pb.js";
-import { Checkout, newRepo, refusalOf } from "../support/repositories.js";
+import { Checkout, NOBODY_TO_ASK, newRepo, refusalOf } from "../support/repositories.js";
 import { startTroupe, type Troupe } from "../support/troupe.js";
 
 let t: Troupe;
 beforeAll(async () => {
-  t = await startTroupe({ env: { EDITOR: "false", GIT_PAGER: "false", GIT_ASKPASS: "false" } });
+  t = await startTroupe({ env: NOBODY_TO_ASK });
 });
 afterAll(() => t.close());
 

@@ -174,7 +174,7 @@ test.runIf(LINUX)(
   },
 );
 
-test("a death in the making or merging of a worktree leaves it whole or absent", async () => {
+test("a death in the making or merging of a worktree leaves it whole or absent, and recorded once", async () => {
   const { worktrees } = t.client;
   const projectId = (await t.client.projects.listProjects({})).projects[0]!.id;
   const delays = randoms(2 * scale(15, 1), 250);
@@ -199,5 +199,9 @@ test("a death in the making or merging of a worktree leaves it whole or absent",
     ]);
     expect(t.git("rev-list", "--merges", "--count", "HEAD").trim()).toBe(String(round + 1));
     expect((await worktrees.listWorktrees({ projectId })).worktrees).toHaveLength(round + 2);
+    const recorded = async () => (await t.client.ledger.listRecords({ filter: { text: branch } })).records;
+    await expect
+      .poll(recorded)
+      .toMatchObject([{ kind: RecordKind.MERGE }, { kind: RecordKind.CREATE_WORKTREE }]);
   }
 });

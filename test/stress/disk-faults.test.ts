@@ -1,5 +1,5 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { RecordKind } from "../../clients/sdk/index.js";
@@ -8,10 +8,7 @@ import { lockDatabase } from "../support/lock-database.js";
 import { driveShell } from "../support/marked-shell.js";
 import { isRunning } from "../support/processes.js";
 import { Troupe } from "../support/troupe.js";
-import { LINUX } from "./scale.js";
-
-const MAY_MOUNT =
-  LINUX && spawnSync("unshare", ["--mount", "mount", "-t", "tmpfs", "none", "/mnt"]).status === 0;
+import { MAY_MOUNT, mountDisk } from "./own-disk.js";
 
 let t: Troupe;
 beforeEach(() => {
@@ -25,16 +22,12 @@ const ledger = async () =>
     .map(({ kind, text }) => `${RecordKind[kind]} ${text.split(" (")[0]}`);
 
 describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
-  const mount = (...args: string[]) => execFileSync("mount", [...args, t.state], { stdio: "pipe" });
-  const fill = () =>
-    expect(() => writeFileSync(join(t.state, "filler"), Buffer.alloc(9e6))).toThrow(/ENOSPC/);
-  const makeRoom = () => rmSync(join(t.state, "filler"), { force: true });
   const log = () => readFileSync(join(t.state, "logs/daemon.log"), "utf8");
-  beforeEach(() => void mount("-t", "tmpfs", "-o", "size=8m,mode=700", "none"));
-  afterEach(async () => {
-    await t.cli(["shutdown"]);
-    while (spawnSync("umount", ["--lazy", t.state]).status === 0);
+  let disk: ReturnType<typeof mountDisk>;
+  beforeEach(() => {
+    disk = mountDisk(t);
   });
+  afterEach(() => disk.unmount());
 
   test("that is full, records wait, which a query says, and are written once there is room", async () => {
     await t.start();
@@ -45,7 +38,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     const { worktree } = await worktrees.createWorktree({ projectId, branch: "work" });
     t.git("-C", worktree!.path, "commit", "--quiet", "--allow-empty", "--message=Work");
     const before = await ledger();
-    fill();
+    disk.fill();
     await expect(commands.runCommand({ sessionId, command: "never" })).rejects.toThrow(/no space left/);
     // More than the host keeps in memory, and than the last page of a file has room for.
     const lines = Array.from({ length: 40 }, (_, index) => `: ${index} ${"x".repeat(200)}`);
@@ -64,7 +57,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     const watch = t.client.ledger.watchRecords({ filter: { kind: RecordKind.REMOVE_WORKTREE } }, abort);
     const changes = watch[Symbol.asyncIterator]();
     await changes.next();
-    makeRoom();
+    disk.makeRoom();
     await changes.next();
     abort.abort();
     await t.restart();
@@ -81,7 +74,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     const sessionId = await t.shell();
     await t.client.access.createToken({ name: "brief", lifetime: { nanos: 300e6 } });
     await t.kill();
-    fill();
+    disk.fill();
     expect((await t.start()).ready.url).toBe("");
     await t.send(sessionId, "echo al''ive\r");
     await t.waitText(sessionId, "alive");
@@ -89,10 +82,10 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     await expect(t.create()).rejects.toThrow(/disk is full/);
     // Each is a line of the log, and together they are more than its last page holds.
     for (let count = 0; count < 60; count++) await t.client.sessions.renameSession({ sessionId, name: "a" });
-    makeRoom();
+    disk.makeRoom();
     const later = await t.create();
     await expect.poll(log).toContain(later);
-    fill();
+    disk.fill();
     expect((await t.cli(["shutdown"])).stderr).toMatch(/records are lost.*disk is full/);
   });
 
@@ -102,15 +95,15 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     await t.waitExit(sessionId);
     const { hostPid } = await t.client.daemon.getDaemon({});
     // The kernel does not take writing away from files that are open.
-    expect(() => mount("-o", "remount,ro")).toThrow(/busy/);
+    expect(() => disk.mount("-o", "remount,ro")).toThrow(/busy/);
     await t.cli(["shutdown"]);
-    await expect.poll(() => isRunning(hostPid)).toBe(false);
-    mount("-o", "remount,ro");
+    await expect.poll(() => [t.ready.pid, hostPid].filter(isRunning)).toEqual([]);
+    disk.mount("-o", "remount,ro");
     for (const command of ["ls", "doctor"]) {
       const { code, stdout, stderr } = await t.cli([command]);
       expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("read-only file system")]);
     }
-    mount("-o", "remount,rw");
+    disk.mount("-o", "remount,rw");
     await t.start();
     expect(await t.screen(sessionId)).toEqual(["kept"]);
   });
@@ -119,7 +112,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     await t.start();
     const [old, ended] = [await t.shell(), await t.script("echo kept")];
     await t.waitExit(ended);
-    mount("--bind", "-o", "ro", t.state);
+    disk.mount("--bind", "-o", "ro", t.state);
     const sessionId = await t.script("seq 100000; read; echo after; read");
     await t.waitText(sessionId, "^100000$");
     expect((await t.cli(["show", sessionId])).stdout).toMatch(/Not recording.*read-only file system/);
@@ -130,7 +123,7 @@ describe.runIf(MAY_MOUNT)("on a disk of its own", () => {
     execFileSync("umount", ["--lazy", t.state]);
     await t.send(sessionId, "\r");
     await t.waitText(sessionId, "after");
-    expect((await t.session(sessionId)).recordingFailure).toBe("");
+    await expect.poll(() => t.session(sessionId)).toMatchObject({ recordingFailure: "" });
     expect((await t.events(sessionId))[0]!.kind.case).toBe("gap");
     expect((await t.output(sessionId)).toString()).toMatch(/after\r\n$/);
   });

@@ -1,5 +1,4 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { spawn } from "node:child_process";
 import {
   appendFileSync,
   cpSync,
@@ -15,9 +14,8 @@ import Sqlite from "libsql";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { RecordKind, SessionState } from "../../clients/sdk/index.js";
 import { CHECKOUT } from "../support/examples.js";
-import { isRunning } from "../support/processes.js";
-import { CLI, outputOf, Troupe } from "../support/troupe.js";
-import { LINUX } from "./scale.js";
+import { isRunning, powerCut } from "../support/processes.js";
+import { CLI, Troupe } from "../support/troupe.js";
 
 let t: Troupe;
 beforeEach(() => {
@@ -26,18 +24,6 @@ beforeEach(() => {
 afterEach(() => t.close());
 
 const daemon = () => t.client.daemon.getDaemon({});
-const files = (id: string, ending: string) =>
-  readdirSync(join(t.state, "sessions", id))
-    .filter((name) => name.endsWith(ending))
-    .map((name) => join(t.state, "sessions", id, name));
-
-/** Ends the daemon and the host as a power cut would, which leaves their sockets and the lock file. */
-async function powerCut() {
-  const { hostPid } = await daemon();
-  await t.kill();
-  process.kill(hostPid, "SIGKILL");
-  await expect.poll(() => isRunning(hostPid)).toBe(false);
-}
 
 test("after a reboot sessions are lost but readable, and a process that now has their pid is never signalled", async () => {
   await t.start();
@@ -45,7 +31,7 @@ test("after a reboot sessions are lost but readable, and a process that now has 
   await t.send(sessionId, "echo be''fore; sleep 987\r");
   await t.waitText(sessionId, "before");
   const [screen, output] = [await t.screen(sessionId), await t.output(sessionId)];
-  await powerCut();
+  await powerCut(t);
   const stranger = spawn("sleep", ["987"], { detached: true });
   try {
     const database = new Sqlite(join(t.state, "troupe.db"));
@@ -87,98 +73,6 @@ test("after an upgrade sessions carry on, and the host is replaced once none is 
   expect(await daemon()).toMatchObject({ hostOutdated: false });
 });
 
-async function limitFileSize(bytes: number | "unlimited") {
-  const { pid, hostPid } = await daemon();
-  for (const each of [pid, hostPid]) execFileSync("prlimit", [`--pid=${each}`, `--fsize=${bytes}:`]);
-}
-
-/** Two ways to make writes fail: a limit on file size, and a real full disk where this user may mount one. */
-const BLOCKS: Record<
-  string,
-  { possible: boolean; prepare?(): void; block(on: boolean): Promise<void>; release?(): void }
-> = {
-  "no file may be written": {
-    possible: LINUX,
-    block: (on) => limitFileSize(on ? 0 : "unlimited"),
-  },
-  "the disk is full": {
-    possible: LINUX && spawnSync("unshare", ["--mount", "mount", "-t", "tmpfs", "none", "/mnt"]).status === 0,
-    prepare: () => void execFileSync("mount", ["-t", "tmpfs", "-o", "size=8m,mode=700", "none", t.state]),
-    async block(on) {
-      const filler = join(t.state, "filler");
-      if (on) expect(() => writeFileSync(filler, Buffer.alloc(9e6))).toThrow(/ENOSPC/);
-      else rmSync(filler);
-    },
-    release: () => void execFileSync("umount", ["--lazy", t.state]),
-  },
-};
-
-for (const [name, { possible, prepare, block, release }] of Object.entries(BLOCKS)) {
-  test.runIf(possible)(
-    `while ${name}, programs run on and the loss is visible; then recording recovers`,
-    async () => {
-      prepare?.();
-      try {
-        await t.start();
-        const lasting = await t.script("echo before; read; seq 100000; read; echo after; read");
-        const ending = await t.script("echo ready; read; seq 100000; exit 7");
-        await Promise.all([t.waitText(lasting, "before"), t.waitText(ending, "ready")]);
-        await block(true);
-        for (const id of [lasting, ending]) await t.send(id, "\r");
-        await t.waitText(lasting, "^100000$");
-        expect((await t.waitExit(ending)).exit?.status.value).toBe(7);
-        expect((await t.session(lasting)).recordingFailure).toMatch(/EFBIG|ENOSPC|full/);
-
-        await block(false);
-        await t.send(lasting, "\r");
-        await t.waitText(lasting, "after");
-        await expect.poll(() => t.session(lasting)).toMatchObject({ recordingFailure: "" });
-        await expect.poll(() => files(ending, ".checkpoint")).not.toEqual([]);
-        await powerCut();
-        await t.start();
-
-        const events = await t.events(lasting);
-        expect(events.some(({ kind }) => kind.case === "gap")).toBe(true);
-        expect(outputOf(events).toString()).toMatch(/^before\r\n[\s\S]*after\r\n$/);
-        expect((await t.screen(lasting)).slice(-3)).toEqual(["100000", "", "after"]);
-        expect((await t.session(ending)).exit?.status.value).toBe(7);
-        expect((await t.events(ending)).at(-1)?.kind.case).toBe("exit");
-      } finally {
-        await t.cli(["shutdown"]);
-        release?.();
-      }
-    },
-  );
-}
-
-test.runIf(LINUX)(
-  "a short event that still fits is no recovery: the screen is stored once there is room",
-  async () => {
-    await t.start();
-    const long = randomBytes(1500).toString("hex");
-    const script = `echo ready; read; printf %s ${long}; read; echo short`;
-    const ids = [await t.script(`${script}; read`), await t.script(script)] as const;
-    for (const id of ids) await t.waitText(id, "ready");
-    await limitFileSize(400);
-    for (const id of ids) {
-      await t.send(id, "\r");
-      await t.waitText(id, long.slice(-20));
-      await t.send(id, "\r");
-      await t.waitText(id, "short");
-    }
-    await t.waitExit(ids[1]);
-    expect((await t.session(ids[0])).recordingFailure).toMatch(/EFBIG|full/);
-
-    await limitFileSize("unlimited");
-    for (const id of ids) await expect.poll(() => files(id, ".checkpoint")).not.toEqual([]);
-    await expect.poll(() => t.session(ids[0])).toMatchObject({ recordingFailure: "" });
-    await powerCut();
-    await t.start();
-    for (const id of ids) expect((await t.screen(id)).join("")).toBe(`ready${long}short`);
-    expect(await t.session(ids[0])).toMatchObject({ state: SessionState.LOST, recordingFailure: "" });
-  },
-);
-
 test("of damaged or newer files, all that is intact opens, and nothing is changed", async () => {
   await t.start();
   const ids = [];
@@ -189,8 +83,11 @@ test("of damaged or newer files, all that is intact opens, and nothing is change
     ids.push(id);
   }
   const [torn, damaged, newer, unharmed] = ids as [string, string, string, string];
-  await powerCut();
-  const journal = (id: string) => files(id, ".journal")[0]!;
+  await powerCut(t);
+  const journal = (id: string) => {
+    const folder = join(t.state, "sessions", id);
+    return join(folder, readdirSync(folder).find((name) => name.endsWith(".journal"))!);
+  };
   const edit = (id: string, from: string, to: string) =>
     writeFileSync(journal(id), readFileSync(journal(id), "latin1").replace(from, to), "latin1");
   truncateSync(journal(torn), readFileSync(journal(torn)).indexOf("third") + 2);

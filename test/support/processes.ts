@@ -1,5 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import type { Troupe } from "./troupe.js";
 
 /** Whether a process runs. A zombie does not. */
 export function isRunning(pid: number) {
@@ -16,4 +18,14 @@ export function residentMiB(pid: number) {
 export function cpuTicks(pid: number) {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ");
   return Number(fields[11]) + Number(fields[12]);
+}
+
+/** Ends the daemon and the host as a power cut would, which leaves their sockets and the lock file. */
+export async function powerCut(t: Troupe) {
+  const { hostPid } = await t.client.daemon.getDaemon({});
+  // Signalling pid 0 would reach this whole process group.
+  expect(hostPid).toBeGreaterThan(0);
+  await t.kill();
+  process.kill(hostPid, "SIGKILL");
+  await expect.poll(() => isRunning(hostPid)).toBe(false);
 }

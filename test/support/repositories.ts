@@ -8,6 +8,9 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Worktree } from "../../proto/gen/troupe/v1/worktree_pb.js";
 import type { Troupe } from "./troupe.js";
 
+/** Variables of a user's that would fail any git that asked for a person. */
+export const NOBODY_TO_ASK = { EDITOR: "false", GIT_PAGER: "false", GIT_ASKPASS: "false" };
+
 /** A checkout, driven with real git as the test's user. */
 export class Checkout {
   constructor(
