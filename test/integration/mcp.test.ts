@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { SessionState } from "../../clients/sdk/index.js";
-import { logged, startWithAgents } from "../support/agents.js";
+import { logged, startWithAgents, waitAgent } from "../support/agents.js";
 import { CHECKOUT } from "../support/examples.js";
 import { connectMcp, type Mcp } from "../support/mcp.js";
 import { CLI, Troupe } from "../support/troupe.js";
@@ -304,6 +304,15 @@ test("an agent is prompted, and the model learns when it asks a question or work
   expect((await mcp.call("read_ledger", { session_id, text: "delegate" })).records).toMatchObject([
     { kind: "turn", text: "two\nlines", author: "owner/mcp", outcome: "succeeded" },
   ]);
+});
+
+test("a wait for an agent that never signals advises another kind of wait", async () => {
+  const session_id = await start({ provider: "mine", env: { SIGNALS: "none" } });
+  await waitAgent(t, session_id, "UNKNOWN");
+  expect(await mcp.call("wait", { session_id, until: "agent_stops", timeout_seconds: 0.001 })).toMatchObject({
+    met: false,
+    note: expect.stringContaining("a pattern or for silence"),
+  });
 });
 
 test("a worktree is made, reviewed, merged and removed, and each refusal says what to do", async () => {
