@@ -202,7 +202,8 @@ describe("one window", () => {
     const id = await stage.troupe.script("echo ready; exec cat");
     await desk.show(id);
     await desk.window.waitText("ready");
-    // The first screen is acknowledged once it has been drawn.
+    // A page asks for the worktrees a while after it has loaded, and acknowledges a screen once it is drawn.
+    await desk.page.getByRole("button", { name: /^Review main/ }).waitFor();
     await desk.window.nextFrame();
     await desk.window.type("a");
     await desk.window.waitText(/^a$/);
