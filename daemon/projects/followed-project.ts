@@ -69,9 +69,7 @@ export class FollowedProject {
     const { failure } = this;
     try {
       // The watches come first, so that no change falls between them and the list.
-      this.recordsWatched = await this.records.set(
-        await this.around.jobs.run("recordFolders", this.around.where()),
-      );
+      await this.watchRecords();
       this.take(await this.around.list());
       this.failure = "";
     } catch (error) {
@@ -80,6 +78,14 @@ export class FollowedProject {
     if (failure !== this.failure) this.changes.notify();
     // The first one also waits for the git process to start.
     return failure === undefined ? 0 : performance.now() - start;
+  }
+
+  private async watchRecords(): Promise<void> {
+    const find = (): Promise<string[]> => this.around.jobs.run("recordFolders", this.around.where());
+    const folders = await find();
+    this.recordsWatched = await this.records.set(folders);
+    // A folder that was made just before its parent's watch began has raised no event.
+    if ((await find()).some((folder) => !folders.includes(folder))) this.listing.request();
   }
 
   private take(worktrees: readonly Worktree[]): void {
