@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { setImmediate } from "node:timers/promises";
 
 /** Watches are added in slices of under a millisecond, between which echoes pass. */
@@ -19,14 +19,19 @@ export class FolderWatch {
     return this.watchers.size;
   }
 
-  /** Watches these and no others. False if the system had no watches left. */
-  async set(folders: readonly string[]): Promise<boolean> {
-    const wanted = new Set(folders);
+  /** Watches the folders that `find` gives and no others. False if the system had no watches left. */
+  async follow(find: () => Promise<readonly string[]>): Promise<boolean> {
+    const wanted = new Set(await find());
     for (const folder of this.watchers.keys()) if (!wanted.has(folder)) this.drop(folder);
-    for (const [index, folder] of [...wanted].filter((folder) => !this.watchers.has(folder)).entries()) {
+    const added = [...wanted].filter((folder) => !this.watchers.has(folder));
+    for (const [index, folder] of added.entries()) {
       if (index % WATCHES_AT_ONCE === WATCHES_AT_ONCE - 1) await setImmediate();
       if (this.closed || !this.add(folder)) return false;
     }
+    if (!added.some((folder) => this.watchers.has(folder))) return true;
+    // A folder that was made just before its parent's watch began has raised no event, so it gets one now.
+    const missed = (await find()).find((folder) => !wanted.has(folder));
+    if (missed) this.onEvent(dirname(missed), basename(missed), true);
     return true;
   }
 

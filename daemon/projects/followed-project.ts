@@ -69,7 +69,9 @@ export class FollowedProject {
     const { failure } = this;
     try {
       // The watches come first, so that no change falls between them and the list.
-      await this.watchRecords();
+      this.recordsWatched = await this.records.follow(() =>
+        this.around.jobs.run("recordFolders", this.around.where()),
+      );
       this.take(await this.around.list());
       this.failure = "";
     } catch (error) {
@@ -78,14 +80,6 @@ export class FollowedProject {
     if (failure !== this.failure) this.changes.notify();
     // The first one also waits for the git process to start.
     return failure === undefined ? 0 : performance.now() - start;
-  }
-
-  private async watchRecords(): Promise<void> {
-    const find = (): Promise<string[]> => this.around.jobs.run("recordFolders", this.around.where());
-    const folders = await find();
-    this.recordsWatched = await this.records.set(folders);
-    // A folder that was made just before its parent's watch began has raised no event.
-    if ((await find()).some((folder) => !folders.includes(folder))) this.listing.request();
   }
 
   private take(worktrees: readonly Worktree[]): void {

@@ -92,13 +92,15 @@ export class FollowedWorktree {
     const { path, missing } = this.worktree;
     const budget = isOccupied(path) ? OCCUPIED_WATCH_BUDGET : WATCH_BUDGET;
     const room = Math.max(budget - FolderWatch.total, 0) + this.folders.size;
-    const found =
-      missing || room <= 1
-        ? undefined
-        : await jobs.run("foldersOf", where(), path, room).catch(() => undefined);
-    this.covered =
-      (await this.folders.set(found?.slice(0, room) ?? [path])) &&
-      found !== undefined &&
-      found.length <= room;
+    let whole = false;
+    const watched = await this.folders.follow(async () => {
+      const found =
+        missing || room <= 1
+          ? undefined
+          : await jobs.run("foldersOf", where(), path, room).catch(() => undefined);
+      whole = found !== undefined && found.length <= room;
+      return found?.slice(0, room) ?? [path];
+    });
+    this.covered = watched && whole;
   }
 }
