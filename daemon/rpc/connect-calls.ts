@@ -25,6 +25,8 @@ export function connectCalls(
 ): (path: string, request: HttpRequest, response: HttpResponse, values: ContextValues) => void {
   const router = createConnectRouter({
     readMaxBytes: MAX_MESSAGE_BYTES,
+    // A misspelt "dry_run" must not merge.
+    jsonOptions: { ignoreUnknownFields: false },
     acceptCompression: [compressionGzip, compressionBrotli],
     // Compressing a local stream makes it two to three times slower.
     compressMinBytes: Number.POSITIVE_INFINITY,

@@ -50,6 +50,20 @@ test.each([
   ]);
 });
 
+test("a misspelt field in JSON is refused by name, and nothing is done", async () => {
+  await t.client.sessions.renameSession({ sessionId: id, name: "kept" });
+  const response = await fetch(`${t.origin}/troupe.v1.SessionService/RenameSession`, {
+    method: "POST",
+    headers: { ...headers(), "content-type": "application/json" },
+    body: JSON.stringify({ session_id: id, nmae: "other" }),
+  });
+  expect(await response.json()).toMatchObject({
+    code: "invalid_argument",
+    message: expect.stringContaining('"nmae" is unknown'),
+  });
+  expect((await t.session(id)).name).toBe("kept");
+});
+
 test("a request that is broken off is not acted on, even if its first part is a message", async () => {
   const encode = (fields: object) =>
     toBinary(RenameSessionRequestSchema, create(RenameSessionRequestSchema, fields));
