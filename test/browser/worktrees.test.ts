@@ -64,6 +64,7 @@ test("a worktree is made, worked in, reviewed, merged and removed", async () => 
   await dialog.getByLabel("Commit message").waitFor();
   await window.type("Add a note\n");
   await text(dialog).toContain("Merged into main");
+  await text(dialog.locator(":focus")).toBe("Keep it");
   expect([readFileSync(join(t.project, "new.txt"), "utf8"), repo.git("log", "-2", "--format=%s")]).toEqual([
     "new\n",
     "Add a note\nTip",

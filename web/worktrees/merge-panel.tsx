@@ -20,8 +20,8 @@ interface MergeProps {
   onCancel(): void;
 }
 
-function takeFocus(field: HTMLInputElement | null): void {
-  field?.focus();
+function takeFocus(control: HTMLElement | null): void {
+  control?.focus();
 }
 
 /** Tries the merge without changing anything, says how it would go, and makes it on request. */
@@ -52,7 +52,7 @@ export function MergePanel({
     if (await merge.run((client) => client.mergeWorktree(request))) onMerged();
   };
   const close = (
-    <button type="button" className="button" onClick={onCancel}>
+    <button type="button" className="button" onClick={onCancel} ref={done && takeFocus}>
       {done ? "Keep it" : "Cancel"}
     </button>
   );
