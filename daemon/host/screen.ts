@@ -2,7 +2,7 @@ import headless from "@xterm/headless";
 import type { Entry } from "../../proto/events.js";
 import { MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
-import { MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
+import { KIB, MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import {
   createEmulator,
   type Emulator,
@@ -23,6 +23,8 @@ const BATCH_QUIET_MS: number = 4;
 const OWING_BATCH_BYTES: number = 2 * MIB;
 /** A backlog may pass a batch by this much. Then the program waits for the emulator, as for a real terminal. */
 const SLACK_BYTES: number = MIB;
+/** A batch of this size may add thousands of rows. */
+const FILLING_BYTES: number = 128 * KIB;
 /** A resize can take 50 ms of work, so a storm of them would leave the screen ever further behind. */
 const MAX_WAITING_RESIZES: number = 8;
 
@@ -180,6 +182,8 @@ export class Screen {
       batch.push(...this.patient.splice(0));
       this.waitingSince = undefined;
     }
+    // Another screen's rows are freed meanwhile, for this one to use.
+    if (this.waitingBytes >= FILLING_BYTES) this.folding.note(SCROLLBACK_ROWS);
     this.waiting = [];
     this.waitingBytes = 0;
     this.urgent = false;

@@ -34,11 +34,11 @@ const HOST_FLAGS: readonly string[] = [
   // With no core to spare, a collection waits for each of its helper threads, and so does every session.
   ...(availableParallelism() <= 2 ? ["--single-threaded-gc"] : []),
 ];
-/**
- * By itself, glibc raises both to the largest block that was freed. Large buffers then leave holes
- * between the folded scrollbacks, which took about 20 MB in a host with 100 sessions.
- */
+/** For glibc's allocator, which otherwise keeps some 20 MB more in a host with 100 sessions. */
 const HOST_ENV: NodeJS.ProcessEnv = {
+  // node-pty has a thread for each terminal.
+  MALLOC_ARENA_MAX: "1",
+  // By themselves both rise to the largest block that was freed, and large buffers then leave holes in the heap.
   MALLOC_MMAP_THRESHOLD_: String(MIB / 2),
   MALLOC_TRIM_THRESHOLD_: String(8 * MIB),
 };

@@ -15,8 +15,8 @@ import {
 /** Rows in one allocation, which lives as long as any of them. */
 const BLOCK_ROWS: number = 32;
 const SPACE: number = 0x20;
-/** A scrollback's worth. */
-const MAX_SPARE_ROWS: number = 10_000;
+/** Two scrollbacks' worth, so that none is lost when one screen is folded while the next fills. */
+const MAX_SPARE_ROWS: number = 20_000;
 
 /**
  * Rows that folding has freed, for any terminal to use again. Left to the collector, they would pile
