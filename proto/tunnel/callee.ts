@@ -1,11 +1,9 @@
 import {
-  create,
   type DescMessage,
   type DescMethod,
   type DescService,
   fromBinary,
   type MessageInitShape,
-  toBinary,
 } from "@bufbuild/protobuf";
 import {
   Code,
@@ -17,7 +15,7 @@ import {
 import { errorObstacle, errorReason, refusal } from "../errors.js";
 import { type Frame, FrameSchema } from "../gen/troupe/tunnel/v1/tunnel_pb.js";
 import { ErrorDetailSchema, ErrorReason } from "../gen/troupe/v1/errors_pb.js";
-import { type Encoded, methodPath } from "../messages.js";
+import { type Encoded, encodeMessage, methodPath } from "../messages.js";
 import { Pipe, type SendBytes, type TunnelEnd } from "./pipe.js";
 import { decodeShort } from "./shorthand.js";
 
@@ -136,5 +134,5 @@ function fail(pipe: AnyPipe, error: ConnectError): void {
 
 function encodeDetail(detail: ConnectError["details"][number]): { type: string; value: Uint8Array } {
   if (!("desc" in detail)) return detail;
-  return { type: detail.desc.typeName, value: toBinary(detail.desc, create(detail.desc, detail.value)) };
+  return { type: detail.desc.typeName, value: encodeMessage(detail.desc, detail.value) };
 }

@@ -4,10 +4,11 @@
 //
 // The payload of type 0 is output, and that of type 1 a troupe.v1.Event with only its kind set.
 import { crc32 } from "node:zlib";
-import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { fromBinary } from "@bufbuild/protobuf";
 import type { Entry } from "../../../proto/events.js";
 import { type Event, EventSchema } from "../../../proto/gen/troupe/v1/event_pb.js";
 import { MIB } from "../../../proto/limits.js";
+import { encodeMessage } from "../../../proto/messages.js";
 
 /** The last byte is the format's version. */
 export const FILE_HEADER: Buffer = Buffer.from("TROUPEJ\x01", "latin1");
@@ -26,7 +27,7 @@ export function entryAt(offset: number, time: number, kind: Event["kind"]): Entr
 
 /** A record's header and payload. */
 export function encodeRecord({ offset, time, kind }: Entry): [Uint8Array, Uint8Array] {
-  const payload = kind.case === "output" ? kind.value : toBinary(EventSchema, create(EventSchema, { kind }));
+  const payload = kind.case === "output" ? kind.value : encodeMessage(EventSchema, { kind });
   const header = Buffer.allocUnsafe(HEADER_BYTES);
   header[0] = MAGIC;
   header[5] = kind.case === "output" ? OUTPUT : OTHER;
