@@ -7,6 +7,7 @@ import { timeOf } from "../../proto/replay-clock.js";
 import { shorten } from "../../proto/text.js";
 import type { Row } from "../store/ledger.js";
 import { repaint } from "../terminal/repaint.js";
+import { inTurns } from "../turns.js";
 import { CastWriter } from "./cast-writer.js";
 import { Playhead } from "./playhead.js";
 import { startedBy, type Tape } from "./tape.js";
@@ -49,9 +50,9 @@ export async function* exportCast(
       if (writer.length >= PART_BYTES) yield { text: writer.take() };
     }
   }
-  function* paint(): Generator<ExportPart> {
+  async function* paint(): AsyncGenerator<ExportPart> {
     writer.interrupt();
-    yield* write(repaint(playhead.emulator));
+    yield* write(Buffer.concat(await inTurns(repaint(playhead.emulator))));
   }
   function* noteGap(expired: bigint): Generator<ExportPart> {
     writer.marker("(output that is no longer retained)");

@@ -1,16 +1,14 @@
-import { setImmediate } from "node:timers/promises";
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
 import { applyEvent } from "../terminal/apply-event.js";
 import { createEmulator, type Emulator, terminalOptions } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { restore } from "../terminal/snapshot.js";
+import { inTurns } from "../turns.js";
 import type { Tape } from "./tape.js";
 
 /** Output is parsed in batches of this size, since most of a large batch can be skipped. */
 const BATCH_BYTES: number = 4 * MIB;
-/** How long parsing may keep the daemon from its other calls. */
-const SLICE_MS: number = 2;
 /** Ends a sequence or character whose rest is lost. */
 const CANCEL: Uint8Array = Uint8Array.of(0x18);
 
@@ -66,7 +64,7 @@ export class Playhead {
   private async jump(offset: bigint): Promise<void> {
     const screen = await this.tape.checkpoint(this.offset, offset);
     if (!screen) return;
-    restore(this.emulator, screen.state, screen.history);
+    await inTurns(restore(this.emulator, screen.state, screen.history));
     this.offset = screen.offset;
   }
 
@@ -82,14 +80,5 @@ export class Playhead {
     this.batch = [];
     this.batchBytes = 0;
     await inTurns(writeBacklog(this.emulator, bytes));
-  }
-}
-
-async function inTurns(work: Generator<void, unknown>): Promise<void> {
-  let since = performance.now();
-  for (const _ of work) {
-    if (performance.now() - since < SLICE_MS) continue;
-    await setImmediate();
-    since = performance.now();
   }
 }

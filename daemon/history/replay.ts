@@ -7,6 +7,7 @@ import { KIB } from "../../proto/limits.js";
 import { advance, type Clock, timeOf } from "../../proto/replay-clock.js";
 import { startOf } from "../../proto/text.js";
 import { captureHistory, captureState } from "../terminal/snapshot.js";
+import { inTurns } from "../turns.js";
 import { Playhead } from "./playhead.js";
 import { startedBy, type Tape } from "./tape.js";
 
@@ -58,8 +59,11 @@ export async function* replay(tape: Tape, start: bigint, end: bigint): AsyncGene
 /** Returns the screen's offset. */
 async function* screenAt(tape: Tape, wanted: bigint): AsyncGenerator<Step, bigint> {
   const { emulator, offset } = await Playhead.at(tape, wanted);
-  yield { kind: { case: "snapshot", value: { offset, data: captureState(emulator), historyFollows: true } } };
-  for (const data of captureHistory(emulator)) yield { kind: { case: "history", value: { offset, data } } };
+  const state = await inTurns(captureState(emulator));
+  yield { kind: { case: "snapshot", value: { offset, data: state, historyFollows: true } } };
+  const parts: Uint8Array[] = [];
+  await inTurns(captureHistory(emulator, (part) => parts.push(part)));
+  for (const data of parts) yield { kind: { case: "history", value: { offset, data } } };
   yield { kind: { case: "history", value: { offset, last: true } } };
   return offset;
 }

@@ -138,10 +138,7 @@ export class Feed {
     this.history = undefined;
     const taken = await (historyFollows
       ? this.captureWhole()
-      : this.recording.screen.read(
-          (emulator, offset) => describe(emulator, offset, this.draw(emulator)),
-          true,
-        ));
+      : this.recording.screen.scan((emulator, offset) => this.draw(emulator, offset), true));
     if (epoch !== this.epoch) return undefined;
     this.position = taken.offset;
     this.entries = [];
@@ -153,13 +150,16 @@ export class Feed {
     };
   }
 
-  private draw(emulator: Emulator): Uint8Array {
-    if (!this.filter) return captureState(emulator);
+  private *draw(emulator: Emulator, offset: number): Generator<void, Taken> {
+    if (!this.filter) return describe(emulator, offset, yield* captureState(emulator));
     this.filter = createQueryFilter();
-    const painted = this.filter.push(repaint(emulator));
-    const erase = this.eraseScrollback;
+    const filtered: Uint8Array[] = this.eraseScrollback ? [ERASE_SCROLLBACK] : [];
     this.eraseScrollback = false;
-    return erase ? Buffer.concat([ERASE_SCROLLBACK, painted]) : painted;
+    for (const piece of yield* repaint(emulator)) {
+      filtered.push(this.filter.push(piece));
+      yield;
+    }
+    return describe(emulator, offset, Buffer.concat(filtered));
   }
 
   /** Resolves with the screen, while its history is still being captured. */

@@ -47,7 +47,8 @@ export class Playback {
 
   *output(bytes: Uint8Array, offset: number): Generator<void, void> {
     if (bytes.length >= STRETCH_BYTES) {
-      this.stretches.push({ offset, state: captureState(this.emulator), steps: [], bytes: 0, scrolls: 0 });
+      const state = yield* captureState(this.emulator);
+      this.stretches.push({ offset, state, steps: [], bytes: 0, scrolls: 0 });
     }
     const scrolls = yield* writeBacklog(this.emulator, bytes, this.stretches.length > 0);
     yield* this.keep(bytes, bytes.length, scrolls);
@@ -65,7 +66,7 @@ export class Playback {
     this.stretches = [];
     if (!stretches[0]) return;
     emulator.scrollback.retire();
-    restore(emulator, stretches[0].state, []);
+    yield* restore(emulator, stretches[0].state, []);
     emulator.parts.replaying = true;
     try {
       const steps = stretches.flatMap((stretch) => stretch.steps);

@@ -20,7 +20,7 @@ export async function screenText(
   function* job(emulator: Emulator, offset: number): Generator<void, ScreenText> {
     return Object.assign(yield* readScreen(emulator, request), { offset: BigInt(offset) });
   }
-  return request.history ? screen.run(job, patient) : screen.read((...at) => finish(job(...at)), patient);
+  return request.history ? screen.run(job, patient) : screen.scan(job, patient);
 }
 
 export function viewportLines(emulator: Emulator): string[] {

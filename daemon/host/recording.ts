@@ -164,12 +164,9 @@ export function* capture(
   offset: number,
   onState?: (screen: CapturedScreen) => void,
 ): Generator<void, CapturedScreen> {
-  const screen: CapturedScreen = { offset, state: captureState(emulator), history: [] };
+  const screen: CapturedScreen = { offset, state: yield* captureState(emulator), history: [] };
   onState?.(screen);
   yield;
-  for (const part of captureHistory(emulator)) {
-    screen.history.push(part);
-    yield;
-  }
+  yield* captureHistory(emulator, (part) => screen.history.push(part));
   return screen;
 }

@@ -40,7 +40,7 @@ export async function reopen(
     () => {},
   );
   if (checkpoint) {
-    restore(screen.emulator, checkpoint.state, checkpoint.history);
+    await screen.run((emulator) => restore(emulator, checkpoint.state, checkpoint.history));
     screen.offset = Number(checkpoint.offset);
     journal.end = Math.max(journal.end, screen.offset);
   }

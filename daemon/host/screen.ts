@@ -9,11 +9,11 @@ import {
   type EmulatorOptions,
   terminalOptions,
 } from "../terminal/emulator.js";
+import { begin, takeTurns } from "../turns.js";
 import { FloodMeter } from "./flood-meter.js";
 import { FloodStore, joinOutput } from "./flood-store.js";
 import { DEFLATE, FoldSchedule, MIN_FOLD_ROWS } from "./fold-schedule.js";
 import { Playback } from "./playback.js";
-import { takeTurns } from "./turns.js";
 
 /** A flood is parsed in batches, since most of a large batch can be skipped. One ends at any of these. */
 const BATCH_BYTES: number = 6 * MIB;
@@ -112,6 +112,14 @@ export class Screen {
       yield* playback.settle();
       return yield* job(emulator, offset);
     }, patient);
+  }
+
+  /** The same for a job that leaves the scrollback alone, and so need not wait for one that is owed. */
+  async scan<T>(job: Job<T>, patient: boolean = false): Promise<T> {
+    if (!this.current) return this.enqueue(job, patient);
+    const steps = job(this.emulator, this.offset);
+    const begun = begin(steps);
+    return begun.done ? begun.value : this.enqueue(() => steps, false);
   }
 
   /** Gives what `look` sees once the events so far are applied. It must be quick, and leave the scrollback alone. */

@@ -95,10 +95,9 @@ export function hostHandlers(sessions: HostSessions, quit: () => void): Handlers
 
     peekScreen: async ({ sessionId }, { signal }) => {
       const { screen } = await sessions.openScreen(sessionId, signal);
-      return screen.read(
-        (emulator, offset) => ({ offset: BigInt(offset), data: captureState(emulator) }),
-        true,
-      );
+      return screen.scan(function* (emulator, offset) {
+        return { offset: BigInt(offset), data: yield* captureState(emulator) };
+      }, true);
     },
 
     watchScreen: async function* (request, { signal }) {

@@ -7,9 +7,6 @@ import { rowsOf, textOf, usedLength, wrappedLength } from "./rows.js";
 import { cellStyle, changeStyle, PLAIN, type Style, showsOnBlank } from "./style.js";
 import { CELL_WORDS, HAS_EXTENDED, type Line, wordsOf } from "./xterm-internals.js";
 
-/** Cells between two yields: under a millisecond's work. */
-const CELLS_PER_STEP: number = 30_000;
-
 /** Reads all of a response but its offset. Leave the emulator untouched while this yields. */
 export function* readScreen(
   emulator: AnyEmulator,
@@ -30,7 +27,6 @@ export function* readScreen(
   const blocks = active === normal && end === total ? [history.concat(viewport)] : [history, viewport];
 
   const lines: string[] = [];
-  let cells = 0;
   for (const rows of blocks) {
     let text = "";
     let style = PLAIN;
@@ -46,11 +42,7 @@ export function* readScreen(
         text = "";
         style = PLAIN;
       }
-      cells += screen.cols;
-      if (cells >= CELLS_PER_STEP) {
-        cells = 0;
-        yield;
-      }
+      yield;
     }
   }
   return {

@@ -3,7 +3,6 @@
 import { colorCommand } from "./colors.js";
 import { widthBeforeCursor } from "./corrections.js";
 import type { AnyEmulator } from "./emulator.js";
-import { joinBytes } from "./join-bytes.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, modesSet } from "./modes.js";
 import { rowsOf, usedLength } from "./rows.js";
 import { ASCII, type Charsets, charsetsOf, DESIGNATORS, type SavedCursor } from "./saved-cursor.js";
@@ -17,12 +16,15 @@ const SHIFTS: readonly string[] = ["\x0f", "\x0e", "\x1bn", "\x1bo"];
 const ORIGIN: number = 6;
 const KEYPAD: number = 66;
 const SYNCHRONIZED: number = 2026;
+/** Text that was put together cell by cell is slow to encode: this much takes a tenth of a millisecond. */
+const PIECE_CHARS: number = 4096;
 
 /**
  * Takes a terminal of the emulator's size, in any state, to the emulator's: all but its scrollback.
  * The program's further output can follow at once. Nothing in it is a query.
+ * It comes in pieces of a few rows. Leave the emulator untouched while this yields.
  */
-export function repaint({ parts, title }: AnyEmulator): Uint8Array {
+export function* repaint({ parts, title }: AnyEmulator): Generator<void, Uint8Array[]> {
   const { core, saved } = parts;
   const { normal, alt, active } = core.buffers;
   const { cols, rows } = core.screen;
@@ -32,10 +34,10 @@ export function repaint({ parts, title }: AnyEmulator): Uint8Array {
   painter.add(`\x18${CSI}?2026h${CSI}?25l${CSI}?1049l${CSI}?6l${CSI}?7h${CSI}4l${CSI}r`);
   painter.add(`${CSI}0m${CSI}0"q${linkSequence("")}${selectCharsets(ASCII)}${CSI}3g`);
   for (let col = 0; col < cols; col++) if (active.tabs[col]) painter.add(`${CSI}${col + 1}G\x1bH`);
-  painter.paint(normal);
+  yield* painter.paint(normal);
   painter.save(normal, saved.normal, active === alt ? `${CSI}?1049h` : "\x1b7");
   if (active === alt) {
-    painter.paint(alt);
+    yield* painter.paint(alt);
     painter.save(alt, saved.alternate, "\x1b7");
   }
 
@@ -67,8 +69,9 @@ export function repaint({ parts, title }: AnyEmulator): Uint8Array {
   if (!set.includes(SYNCHRONIZED)) painter.add(`${CSI}?2026l`);
   if (repeatable) painter.add(line.getString(active.x - repeatable));
 
-  const text = new TextEncoder().encode(painter.text + parts.strings.pending());
-  return joinBytes([text, parts.partial]);
+  painter.add(parts.strings.pending());
+  painter.endPiece();
+  return [...painter.pieces, parts.partial];
 }
 
 function selectCharsets({ designations, active }: Charsets): string {
@@ -81,7 +84,8 @@ function moveTo(row: number, col: number): string {
 
 /** Collects the output, and knows which style it has left the terminal in. */
 class Painter {
-  text: string = "";
+  readonly pieces: Uint8Array[] = [];
+  private text: string = "";
   private style: Style = PLAIN;
   private readonly core: Core;
 
@@ -91,6 +95,11 @@ class Painter {
 
   add(text: string): void {
     this.text += text;
+  }
+
+  endPiece(): void {
+    this.pieces.push(new TextEncoder().encode(this.text));
+    this.text = "";
   }
 
   use(style: Style): void {
@@ -104,22 +113,25 @@ class Painter {
   }
 
   /** Row by row, since many terminals answer an erase of the whole screen by pushing it into their scrollback. */
-  paint(buffer: Buffer): void {
+  *paint(buffer: Buffer): Generator<void, void> {
     const { cols, rows } = this.core.screen;
     const lines = rowsOf(buffer, buffer.ybase, buffer.ybase + rows);
     for (let row = 0; row < rows; row++) this.add(`${moveTo(row, 0)}${CSI}2K`);
     // A terminal learns that a row continues the last only by wrapping onto it.
-    lines.forEach((line, row) => {
-      if (row === 0 || !line.isWrapped) return;
+    for (const [row, line] of lines.entries()) {
+      if (row === 0 || !line.isWrapped) continue;
       this.add(`${moveTo(row - 1, cols - 1)}  `);
       if (!line.hasContent(0)) this.add(`\r${CSI}X`);
       if (usedLength(lines[row - 1] as Line) < cols) this.add(`${moveTo(row - 1, cols - 1)}${CSI}X`);
-    });
-    lines.forEach((line, row) => {
+      yield;
+    }
+    for (const [row, line] of lines.entries()) {
       const length = usedLength(line);
       if (length > 0) this.add(moveTo(row, 0));
       for (let col = 0; col < length; ) col += this.cells(line, col, length);
-    });
+      if (this.text.length >= PIECE_CHARS) this.endPiece();
+      yield;
+    }
     this.use(PLAIN);
   }
 

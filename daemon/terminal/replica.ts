@@ -65,7 +65,7 @@ export function createReplica(emulator: AnyEmulator): Replica {
     whole: false,
     historyLost: false,
     snapshot({ offset, data, historyFollows }): void {
-      replica.whole = restore(emulator, data, []);
+      replica.whole = finish(restore(emulator, data, []));
       replica.historyLost = false;
       replica.offset = snapshotOffset = offset;
       staged =
@@ -100,7 +100,7 @@ export function createReplica(emulator: AnyEmulator): Replica {
       const { state, parts, events } = staged;
       staged = undefined;
       replica.historyLost = true;
-      replica.whole = restore(emulator, state, parts);
+      replica.whole = finish(restore(emulator, state, parts));
       replica.historyLost = !replica.whole;
       for (const event of events) apply(event, true);
     },

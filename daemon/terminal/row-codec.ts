@@ -41,19 +41,47 @@ const MIN_RUN: number = 4;
 /** The most that one cell can take, apart from a new link: a whole style and the longest text. */
 const MAX_CELL_BYTES: number = 32 + MAX_CELL_TEXT * 3;
 
-/** Room for a usual run of rows. All writers share it, since a buffer for each is a lot of garbage. */
-const scratch: Uint8Array = new Uint8Array(128 * 1024);
+/** Room for a usual run of rows. */
+const SCRATCH_BYTES: number = 128 * 1024;
 
-/** Finish one before starting the next. */
-export class RowWriter {
+/** Each writer leaves its buffer to the next, since a buffer for each is a lot of garbage. */
+let spare: Uint8Array | undefined;
+
+/** Rows, encoded. */
+export interface Run {
+  count: number;
+  cells: Uint8Array;
+}
+
+/** Encodes rows, one in each step, until none is left or they take `maxBytes`. */
+export function* writeRows(
+  rows: readonly Line[],
+  maxBytes: number = Number.POSITIVE_INFINITY,
+): Generator<void, Run> {
+  const writer = new RowWriter();
+  let count = 0;
+  while (count < rows.length && writer.size < maxBytes) {
+    writer.add(rows[count++] as Line);
+    yield;
+  }
+  return { count, cells: writer.finish() };
+}
+
+class RowWriter {
   /** How many bytes have been written. */
   size: number = 0;
-  private bytes: Uint8Array = scratch;
+  private bytes: Uint8Array = spare ?? new Uint8Array(SCRATCH_BYTES);
   private readonly links: Map<string, number> = new Map();
   private style: Style = PLAIN;
   private width: number = 1;
 
+  constructor() {
+    spare = undefined;
+  }
+
+  /** Add no row after this. */
   finish(): Uint8Array {
+    if (this.bytes.length === SCRATCH_BYTES) spare = this.bytes;
     return this.bytes.slice(0, this.size);
   }
 
@@ -173,13 +201,18 @@ export class RowWriter {
   private reserve(room: number): void {
     if (this.size + room <= this.bytes.length) return;
     const larger = new Uint8Array((this.size + room) * 2);
-    larger.set(this.finish());
+    larger.set(this.bytes.subarray(0, this.size));
     this.bytes = larger;
   }
 }
 
-/** Decodes exactly `count` rows. `pen` lends its class, and is left as it is. */
-export function readRows(bytes: Uint8Array, count: number, supply: RowSupply, pen: Attributes): Line[] {
+/** Decodes exactly `count` rows, one in each step. `pen` lends its class, and is left as it is. */
+export function* readRows(
+  bytes: Uint8Array,
+  count: number,
+  supply: RowSupply,
+  pen: Attributes,
+): Generator<void, Line[]> {
   let position = 0;
   const number = (max: number): number => {
     let value = 0;
@@ -194,14 +227,13 @@ export function readRows(bytes: Uint8Array, count: number, supply: RowSupply, pe
   const text = (max: number): string =>
     String.fromCharCode(...Array.from({ length: number(max) }, () => number(0xffff)));
 
-  const rows: Line[] = [];
   const links = [""];
   const attributes: Attributes = { fg: 0, bg: 0, extended: pen.extended };
   let style: Style = { ...PLAIN };
   let restyled = false;
   let width = 1;
   let code = FIRST_CODE_POINT;
-  while (rows.length < count) {
+  const readRow = (): Line => {
     const line = supply.row();
     const words = wordsOf(line);
     let col = 0;
@@ -252,7 +284,12 @@ export function readRows(bytes: Uint8Array, count: number, supply: RowSupply, pe
       }
     }
     line.isWrapped = operation === END_WRAPPED_ROW;
-    rows.push(line);
+    return line;
+  };
+  const rows: Line[] = [];
+  while (rows.length < count) {
+    rows.push(readRow());
+    yield;
   }
   if (position < bytes.length) throw damaged("it has more rows than it says");
   return rows;

@@ -2,19 +2,14 @@
 // fold its oldest rows into packed bytes, a fiftieth of their size, and go on parsing without them.
 
 import { KIB } from "../../proto/limits.js";
-import { RowWriter, readRows } from "./row-codec.js";
+import { finish } from "./finish.js";
+import { type Run, readRows, writeRows } from "./row-codec.js";
 import { RowSupply, retireRow, rowsOf, setRows } from "./rows.js";
 import type { Core, Line } from "./xterm-internals.js";
 
 /** A run of rows ends at this size, or after this many cells: under a millisecond's work, packing included. */
 const RUN_BYTES: number = 20 * KIB;
 const RUN_CELLS: number = 40_000;
-
-/** Rows, as row-codec.ts encodes them. */
-export interface Run {
-  count: number;
-  cells: Uint8Array;
-}
 
 export interface Packer {
   pack(bytes: Uint8Array): Uint8Array;
@@ -70,7 +65,7 @@ export class Scrollback {
   /** Folds one run of rows. Not for a terminal that is on display. */
   fold(packer: Packer): void {
     this.dropPushedOut();
-    const { count, cells } = this.encode(0);
+    const { count, cells } = finish(this.encode(0));
     this.folds.push({ count, packed: packer.pack(cells), packer });
     this.retire(count);
   }
@@ -86,7 +81,7 @@ export class Scrollback {
     const { buffers, screen, options } = this.core;
     this.dropPushedOut();
     while (this.length - this.unfolded > start) {
-      const rows = this.decode(this.folds.at(-1) as Fold);
+      const rows = yield* this.decode(this.folds.at(-1) as Fold);
       this.folds.pop();
       const { normal } = buffers;
       setRows(normal, rows.concat(rowsOf(normal, 0, normal.lines.length)), screen.rows, options.scrollback);
@@ -96,22 +91,23 @@ export class Scrollback {
     this.dropPushedOut();
   }
 
-  /** All of its rows, oldest first. */
-  *runs(): Generator<Run, void> {
+  /** Gives `take` all of its rows, oldest first. */
+  *runs(take: (run: Run) => void): Generator<void, void> {
     const pushedOut = this.dropPushedOut();
     for (const [index, fold] of this.folds.entries()) {
       if (index > 0 || pushedOut === 0) {
-        yield { count: fold.count, cells: fold.packer.unpack(fold.packed) };
+        take({ count: fold.count, cells: fold.packer.unpack(fold.packed) });
       } else {
-        const writer = new RowWriter();
-        for (const row of this.decode(fold).slice(pushedOut)) writer.add(row);
-        yield { count: fold.count - pushedOut, cells: writer.finish() };
+        const rows = yield* this.decode(fold);
+        take(yield* writeRows(rows.slice(pushedOut)));
+        for (const row of rows) retireRow(row);
       }
+      yield;
     }
     for (let start = 0; start < this.unfolded; ) {
-      const run = this.encode(start);
+      const run = yield* this.encode(start);
       start += run.count;
-      yield run;
+      take(run);
     }
   }
 
@@ -127,16 +123,12 @@ export class Scrollback {
     return rows;
   }
 
-  private encode(start: number): Run {
-    const { lines } = this.core.buffers.normal;
+  private encode(start: number): Generator<void, Run> {
     const end = Math.min(this.unfolded, start + Math.ceil(RUN_CELLS / this.core.screen.cols));
-    const writer = new RowWriter();
-    let row = start;
-    while (row < end && writer.size < RUN_BYTES) writer.add(lines.get(row++));
-    return { count: row - start, cells: writer.finish() };
+    return writeRows(rowsOf(this.core.buffers.normal, start, end), RUN_BYTES);
   }
 
-  private decode({ count, packed, packer }: Fold): Line[] {
+  private decode({ count, packed, packer }: Fold): Generator<void, Line[]> {
     const { buffers, screen, handler } = this.core;
     return readRows(
       packer.unpack(packed),

@@ -1,4 +1,5 @@
 // A terminal's whole state as bytes, in the format of troupe/screen/v1/screen.proto.
+// All of it is done in steps of a row or so. Leave the emulator untouched between them.
 
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import type * as stored from "../../proto/gen/troupe/screen/v1/screen_pb.js";
@@ -9,8 +10,8 @@ import { type AnyEmulator, MAX_TITLE_LENGTH } from "./emulator.js";
 import { damaged, seal, unseal } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, MAX_CURSOR_SHAPE, modesSet, setCursorShape } from "./modes.js";
-import { RowWriter, readRows } from "./row-codec.js";
-import { RowSupply, setRows } from "./rows.js";
+import { readRows, writeRows } from "./row-codec.js";
+import { RowSupply, rowsOf, setRows } from "./rows.js";
 import { CHARSET_NAMES, type Charsets, charsetsOf, type SavedCursor, setCharsets } from "./saved-cursor.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, penStyle, type Style } from "./style.js";
 import { COLOR_SLOTS } from "./theme.js";
@@ -25,22 +26,21 @@ const UNFINISHED: RegExp =
   /^(\x1b([ -/]*|\^|\[[ -?]*|\][^\0-\x1f\x80-\x9f]*|P[ -?]*([@-~][^\x18\x1a\x1b\x80-\x9f]*)?))?$/;
 
 /** Everything but the scrollback's rows. */
-export function captureState({ parts, scrollback }: AnyEmulator): Uint8Array {
+export function* captureState({ parts, scrollback }: AnyEmulator): Generator<void, Uint8Array> {
   const { core, saved } = parts;
   const { cols, rows } = core.screen;
   const { normal, alt, active } = core.buffers;
-  const grid = ({ lines, ybase, x, y }: Buffer): MessageInitShape<typeof stored.GridSchema> => {
-    const writer = new RowWriter();
-    for (let row = 0; row < rows; row++) writer.add(lines.get(ybase + row));
-    return { cells: writer.finish(), row: y, col: x };
-  };
+  function* grid(buffer: Buffer): Generator<void, MessageInitShape<typeof stored.GridSchema>> {
+    const { cells } = yield* writeRows(rowsOf(buffer, buffer.ybase, buffer.ybase + rows));
+    return { cells, row: buffer.y, col: buffer.x };
+  }
   const [titles, iconNames] = core.titles();
   const state = create(StateSchema, {
     cols,
     rows,
     historyRows: scrollback.length,
-    normal: grid(normal),
-    alternate: active === alt ? grid(alt) : undefined,
+    normal: yield* grid(normal),
+    alternate: active === alt ? yield* grid(alt) : undefined,
     savedNormal: saved.normal,
     savedAlternate: saved.alternate,
     pen: penStyle(core.handler.getAttrData()),
@@ -62,29 +62,38 @@ export function captureState({ parts, scrollback }: AnyEmulator): Uint8Array {
     prompt: parts.prompt.current,
     unhandled: [...parts.unhandled].map(([name, count]) => ({ name, count: BigInt(count) })),
   });
-  return seal(toBinary(StateSchema, state));
+  const body = toBinary(StateSchema, state);
+  yield;
+  return seal(body);
 }
 
-/** The scrollback in parts, oldest first; none if it is empty. Leave the emulator untouched between parts. */
-export function* captureHistory({ scrollback }: AnyEmulator): Generator<Uint8Array, void> {
+/** Gives `take` the scrollback in parts, oldest first; none if it is empty. */
+export function captureHistory(
+  { scrollback }: AnyEmulator,
+  take: (part: Uint8Array) => void,
+): Generator<void, void> {
   let start = 0;
-  for (const run of scrollback.runs()) {
-    yield seal(toBinary(HistoryPartSchema, create(HistoryPartSchema, { start, ...run })));
+  return scrollback.runs((run) => {
+    take(seal(toBinary(HistoryPartSchema, create(HistoryPartSchema, { start, ...run }))));
     start += run.count;
-  }
+  });
 }
 
 /**
  * Replaces all of the emulator's state, size included. `history` is all of the snapshot's parts, or none.
  * Returns whether the scrollback is whole. Throws a SnapshotError before it changes anything.
  */
-export function restore(emulator: AnyEmulator, bytes: Uint8Array, history: readonly Uint8Array[]): boolean {
+export function* restore(
+  emulator: AnyEmulator,
+  bytes: Uint8Array,
+  history: readonly Uint8Array[],
+): Generator<void, boolean> {
   const { parts } = emulator;
   const { core } = parts;
   const { buffers, handler, parser } = core;
   const state = checked(unseal(StateSchema, bytes));
   const supply = new RowSupply(buffers.normal, state.cols);
-  const read = (cells: Uint8Array, count: number): Line[] =>
+  const read = (cells: Uint8Array, count: number): Generator<void, Line[]> =>
     readRows(cells, count, supply, handler.getAttrData());
 
   const normalRows: Line[] = [];
@@ -93,12 +102,12 @@ export function restore(emulator: AnyEmulator, bytes: Uint8Array, history: reado
     const { start, count, cells } = unseal(HistoryPartSchema, sealed);
     if (start !== normalRows.length || start + count > state.historyRows)
       throw damaged("its history is out of order");
-    for (const line of read(cells, count)) normalRows.push(line);
+    for (const line of yield* read(cells, count)) normalRows.push(line);
   }
   const whole = normalRows.length === state.historyRows;
   if (!whole && normalRows.length > 0) throw damaged("the end of its history is missing");
-  normalRows.push(...read(state.normal.cells, state.rows));
-  const altRows = state.alternate && read(state.alternate.cells, state.rows);
+  normalRows.push(...(yield* read(state.normal.cells, state.rows)));
+  const altRows = state.alternate && (yield* read(state.alternate.cells, state.rows));
 
   core.clearSelection();
   emulator.scrollback.dropFolded();

@@ -5,10 +5,10 @@ import { build } from "esbuild";
 import fc from "fast-check";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
-import { captureHistory, captureState } from "../../daemon/terminal/snapshot.js";
 import { launchBrowser } from "../support/browser.js";
 import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
+import { historyOf, stateOf } from "../support/snapshots.js";
 import { batches, play, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
@@ -16,6 +16,7 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PAGE = `
   import { Terminal } from "@xterm/xterm";
   import { createEmulator, terminalOptions } from "./daemon/terminal/emulator.js";
+  import { finish } from "./daemon/terminal/finish.js";
   import { restore } from "./daemon/terminal/snapshot.js";
   import { THEMES } from "./daemon/terminal/theme.js";
   import { dumpTerminal } from "./test/support/dump-terminal.js";
@@ -25,7 +26,7 @@ const PAGE = `
   terminal.focus();
   const data = [];
   terminal.onData((text) => data.push(text));
-  Object.assign(window, { terminal, emulator, restore, THEMES, dumpTerminal, data });
+  Object.assign(window, { terminal, emulator, finish, restore, THEMES, dumpTerminal, data });
 `;
 
 let browser: Browser;
@@ -55,8 +56,8 @@ afterEach(async () => {
 function show(host, rest: ReturnType<typeof batches> = []) {
   return page.evaluate(
     ([state, history, rest]: any) => {
-      const { emulator, restore, dumpTerminal } = globalThis as any;
-      restore(emulator, state, history);
+      const { emulator, finish, restore, dumpTerminal } = globalThis as any;
+      finish(restore(emulator, state, history));
       for (const step of rest) {
         if (step instanceof Uint8Array) emulator.write(step);
         else if ("clear" in step) emulator.clear(step.clear);
@@ -65,11 +66,7 @@ function show(host, rest: ReturnType<typeof batches> = []) {
       }
       return dumpTerminal(emulator);
     },
-    [
-      captureState(host),
-      [...captureHistory(host)],
-      rest.map((s) => (s instanceof Uint8Array ? new Uint8Array(s) : s)),
-    ],
+    [stateOf(host), historyOf(host), rest.map((s) => (s instanceof Uint8Array ? new Uint8Array(s) : s))],
   );
 }
 

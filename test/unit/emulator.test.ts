@@ -2,11 +2,11 @@ import xterm from "@xterm/headless";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createEmulator, terminalOptions } from "../../daemon/terminal/emulator.js";
-import { captureState } from "../../daemon/terminal/snapshot.js";
 import { THEMES } from "../../daemon/terminal/theme.js";
 import { ClearScope } from "../../proto/gen/troupe/v1/event_pb.js";
 import { Theme } from "../../proto/gen/troupe/v1/session_pb.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
+import { stateOf } from "../support/snapshots.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { ALL_HISTORY, emulatorAfter, hostEmulator, read } from "../support/terminals.js";
 
@@ -168,7 +168,7 @@ describe("there is a bound on", () => {
 
   test.each(["\x1b]2;", "\x1bP$q"])("a payload after %j", (opening) => {
     const emulator = after(opening + "x".repeat(1_000_000));
-    expect(captureState(emulator).length).toBeLessThan(20_000);
+    expect(stateOf(emulator).length).toBeLessThan(20_000);
     emulator.send("\x1b\\ok");
     expect([rowsOf(emulator)[0], emulator.title, emulator.answers]).toEqual(["ok", "", []]);
   });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { repaint } from "../../daemon/terminal/repaint.js";
 import { captures } from "../support/casts.js";
 import { dumpScreen } from "../support/dump-terminal.js";
+import { repaintOf } from "../support/snapshots.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
@@ -19,7 +19,7 @@ test("takes a terminal in any state to the same screen, with no query and no new
         target.terminal.buffer.normal.baseY,
       ];
       const before = untouched();
-      target.write(repaint(source));
+      target.write(repaintOf(source));
       expect(dumpScreen(target)).toEqual(dumpScreen(source));
       expect(untouched()).toEqual(before);
     }),
@@ -31,7 +31,7 @@ test.each(captures())("lets the rest of $name follow from any byte", ({ cols, ro
   for (const cut of fc.sample(fc.nat(bytes.length), { seed: 7, numRuns: 8 })) {
     const [source, target] = [hostEmulator(cols, rows), hostEmulator(cols, rows)];
     source.write(bytes.subarray(0, cut));
-    target.write(repaint(source));
+    target.write(repaintOf(source));
     for (const emulator of [source, target]) emulator.write(bytes.subarray(cut, cut + 500));
     expect(dumpScreen(target)).toEqual(dumpScreen(source));
   }
@@ -46,7 +46,7 @@ test.each([
 ])("carries %s over the cut", (_, before, after) => {
   const [source, target] = [hostEmulator(), hostEmulator()];
   source.send(before);
-  target.write(repaint(source));
+  target.write(repaintOf(source));
   for (const emulator of [source, target]) emulator.send(after);
   expect(dumpScreen(target)).toEqual(dumpScreen(source));
 });

@@ -2,9 +2,9 @@ import { create } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createReplica } from "../../daemon/terminal/replica.js";
-import { captureHistory, captureState } from "../../daemon/terminal/snapshot.js";
 import { EventSchema } from "../../proto/gen/troupe/v1/event_pb.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
+import { historyOf, stateOf } from "../support/snapshots.js";
 import { batches, play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { ALL_HISTORY, emulatorAfter, hostEmulator, read } from "../support/terminals.js";
 
@@ -28,8 +28,8 @@ function eventAt(offset: bigint, step: ReturnType<typeof batches>[number]) {
 function attach(host, historyFollows = true) {
   const viewer = hostEmulator();
   const replica = createReplica(viewer);
-  const parts = [...captureHistory(host), new Uint8Array()];
-  replica.snapshot({ offset: 100n, data: captureState(host), historyFollows });
+  const parts = [...historyOf(host), new Uint8Array()];
+  replica.snapshot({ offset: 100n, data: stateOf(host), historyFollows });
   return {
     viewer,
     replica,

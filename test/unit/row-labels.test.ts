@@ -2,8 +2,8 @@ import { expect, test, vi } from "vitest";
 import { finish } from "../../daemon/terminal/finish.js";
 import { commandRows } from "../../daemon/terminal/row-labels.js";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
-import { captureHistory, captureState, restore } from "../../daemon/terminal/snapshot.js";
 import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
+import { historyOf, restoreNow, stateOf } from "../support/snapshots.js";
 import { hostEmulator, type TestEmulator } from "../support/terminals.js";
 
 function run(emulator: TestEmulator, offset: number, line: string, output = "") {
@@ -31,7 +31,7 @@ test("a label stays with its prompt through scrolling, wrapping and a snapshot",
   emulator.resize(8, 4);
   expect(labelled(emulator)).toEqual(["10 $ echo 0", ...rest]);
   const copy = hostEmulator();
-  restore(copy, captureState(emulator), [...captureHistory(emulator)]);
+  restoreNow(copy, stateOf(emulator), historyOf(emulator));
   copy.resize(40, 9);
   expect(labelled(copy)).toEqual(["10 $ echo 0123456789abcdefghij", ...rest]);
 });

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { DEFLATE } from "../../daemon/host/fold-schedule.js";
 import { finish } from "../../daemon/terminal/finish.js";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
-import { captureHistory, captureState, restore } from "../../daemon/terminal/snapshot.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
+import { historyOf, restoreNow, stateOf } from "../support/snapshots.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { ALL_HISTORY, hostEmulator, read } from "../support/terminals.js";
 
@@ -35,7 +35,7 @@ test("folding at any bytes changes no reading, no snapshot and no later screen",
         expect(read(folding, request)).toEqual(read(plain, request));
       }
       const copy = hostEmulator(cols, rows, 7);
-      restore(copy, captureState(folding), [...captureHistory(folding)]);
+      restoreNow(copy, stateOf(folding), historyOf(folding));
       expect(dumpTerminal(copy)).toEqual(dumpTerminal(plain));
       finish(folding.scrollback.unfold());
       expect(dumpTerminal(folding)).toEqual(dumpTerminal(plain));

@@ -3,7 +3,6 @@ import { create, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SnapshotError, seal, unseal } from "../../daemon/terminal/envelope.js";
-import { captureHistory, captureState, restore } from "../../daemon/terminal/snapshot.js";
 import {
   EnvelopeSchema,
   HistoryPartSchema,
@@ -11,10 +10,11 @@ import {
 } from "../../proto/gen/troupe/screen/v1/screen_pb.js";
 import { captures } from "../support/casts.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
+import { historyOf, restoreNow, stateOf } from "../support/snapshots.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
 import { hostEmulator } from "../support/terminals.js";
 
-const copy = (from, to) => restore(to, captureState(from), [...captureHistory(from)]);
+const copy = (from, to) => restoreNow(to, stateOf(from), historyOf(from));
 
 describe("the snapshot at a cut, and then the rest, equals the whole stream", () => {
   test("for generated streams, restored into a used terminal", () => {
@@ -77,12 +77,12 @@ test("a full history comes in bounded parts that are smaller than its output", (
     `\x1b[3${n % 8}m${n}\x1b[0m the quick \x1b[1;38;5;${n % 256}mbrown\x1b[0m fox jumps\r\n`;
   const text = Array.from({ length: 10_039 }, (_, n) => line(n)).join("");
   source.send(text);
-  const parts = [...captureHistory(source)];
+  const parts = historyOf(source);
   expect(Math.max(...parts.map((part) => part.length))).toBeLessThan(65_536);
   expect(Buffer.concat(parts).length).toBeLessThan(text.length);
-  expect(captureState(source).length).toBeLessThan(3000);
-  expect(restore(target, captureState(source), [])).toBe(false);
-  expect(restore(target, captureState(source), parts)).toBe(true);
+  expect(stateOf(source).length).toBeLessThan(3000);
+  expect(restoreNow(target, stateOf(source), [])).toBe(false);
+  expect(restoreNow(target, stateOf(source), parts)).toBe(true);
   const last = target.terminal.buffer.normal.getLine(9999)?.translateToString(true);
   expect(last).toBe("9999 the quick brown fox jumps");
 });
@@ -93,7 +93,7 @@ test("a snapshot of format 1 gives the terminal that its output does", () => {
   const [parsed, restored] = [hostEmulator(stored.cols, stored.rows), hostEmulator()];
   const [state, ...history] = [stored.state, ...stored.history].map((text) => Buffer.from(text, "base64"));
   parsed.send(stored.output);
-  restore(restored, state!, history);
+  restoreNow(restored, state!, history);
   for (const emulator of [parsed, restored]) emulator.send(";208m!");
   expect(dumpTerminal(restored)).toEqual(dumpTerminal(parsed));
 });
@@ -103,12 +103,12 @@ describe("a snapshot that cannot be read", () => {
   source.send(
     "one\r\n\x1b[4:3;31m漢e\u0301\x1b]8;;http://a.test\x07link\r\n\r\n\r\n\x1b7\x1b[?1049halt\x1b[38;5",
   );
-  const state = captureState(source);
-  const history = [...captureHistory(source)];
+  const state = stateOf(source);
+  const history = historyOf(source);
 
   test("is refused if it is of a later format", () => {
     const later = toBinary(EnvelopeSchema, create(EnvelopeSchema, { version: 2 }));
-    expect(() => restore(hostEmulator(), later, [])).toThrow(/format 2.*later release/);
+    expect(() => restoreNow(hostEmulator(), later, [])).toThrow(/format 2.*later release/);
   });
 
   test("is refused if any byte is changed or missing, and the screen stays", () => {
@@ -116,10 +116,10 @@ describe("a snapshot that cannot be read", () => {
     target.send("kept");
     const before = dumpTerminal(target);
     for (let at = 0; at < state.length; at++) {
-      expect(() => restore(target, state.with(at, state[at]! ^ 0x10), history)).toThrow(SnapshotError);
-      expect(() => restore(target, state.subarray(0, at), history)).toThrow(SnapshotError);
+      expect(() => restoreNow(target, state.with(at, state[at]! ^ 0x10), history)).toThrow(SnapshotError);
+      expect(() => restoreNow(target, state.subarray(0, at), history)).toThrow(SnapshotError);
     }
-    expect(() => restore(target, state, [...history, ...history])).toThrow(/history is out of order/);
+    expect(() => restoreNow(target, state, [...history, ...history])).toThrow(/history is out of order/);
     expect(dumpTerminal(target)).toEqual(before);
   });
 
@@ -130,7 +130,7 @@ describe("a snapshot that cannot be read", () => {
     [{ pendingSequence: "\x1b]52;c;aGk=\x07" }, /last sequence/],
   ])("is refused if it has %j", (change, message) => {
     const forged = seal(toBinary(StateSchema, { ...unseal(StateSchema, state), ...change }));
-    expect(() => restore(hostEmulator(), forged, [])).toThrow(message);
+    expect(() => restoreNow(hostEmulator(), forged, [])).toThrow(message);
   });
 
   test("either is refused or leaves a working terminal, when it is damaged under a right checksum", () => {
@@ -146,7 +146,7 @@ describe("a snapshot that cannot be read", () => {
         for (const [which, at, byte] of edits) damaged[which]![at % damaged[which]!.length] = byte;
         const target = hostEmulator();
         try {
-          restore(target, seal(damaged[0]!), [seal(damaged[1]!)]);
+          restoreNow(target, seal(damaged[0]!), [seal(damaged[1]!)]);
         } catch (error) {
           expect(error).toBeInstanceOf(SnapshotError);
           refused++;

@@ -1,4 +1,4 @@
-/** How long all background work together may keep the host from its terminals and sockets. */
+/** How long all background work together may keep a process from its terminals and sockets. */
 const SLICE_MS: number = 0.5;
 
 interface Turn {
@@ -15,6 +15,27 @@ const queue: Turn[] = [];
  */
 export function takeTurns(work: Iterator<void, void>, failed: Turn["failed"]): void {
   if (queue.push({ work, failed }) === 1) setImmediate(runSlice);
+}
+
+/** Runs `work` at once for one slice, in which most work ends. */
+export function begin<T>(work: Generator<void, T>): IteratorResult<void, T> {
+  const deadline = performance.now() + SLICE_MS;
+  for (;;) {
+    const step = work.next();
+    if (step.done || performance.now() >= deadline) return step;
+  }
+}
+
+/** Begins `work`, and does the rest of it in turns. */
+export function inTurns<T>(work: Generator<void, T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    function* rest(): Generator<void, void> {
+      resolve(yield* work);
+    }
+    const begun = begin(work);
+    if (begun.done) resolve(begun.value);
+    else takeTurns(rest(), reject);
+  });
 }
 
 function runSlice(): void {
