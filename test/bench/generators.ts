@@ -65,6 +65,14 @@ function* longLines(seed: number) {
   }
 }
 
+/** One screen with a 24-bit colour for each cell's letter and another behind it, as a picture has. */
+export function colouredCells({ cols, rows }: { cols: number; rows: number }) {
+  const random = seeded(6);
+  const rgb = () => `2;${random(256)};${random(256)};${random(256)}`;
+  const row = () => Array.from({ length: cols }, () => `\x1b[38;${rgb()};48;${rgb()}m#`).join("");
+  return Array.from({ length: rows - 1 }, () => `${row()}\x1b[0m\n`).join("");
+}
+
 export const GENERATORS = {
   plain: () => lines(1, (random) => word(random)),
   coloured: () =>

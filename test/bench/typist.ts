@@ -1,10 +1,9 @@
-// Types into a session from a process of its own, so that the caller's work and collections are not in its times.
-import { fork } from "node:child_process";
-import { once } from "node:events";
+// Types into a session from a process of its own, and times each echo.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createTunnelClient, SnapshotFormat } from "../../clients/sdk/index.js";
 import type { Troupe } from "../support/troupe.js";
+import { answerCaller, startApart } from "./apart.js";
 import { attach } from "./attachment.js";
 import { timed } from "./sampling.js";
 
@@ -16,23 +15,15 @@ const WARM_UP_KEYS = 200;
 export async function startTypist(troupe: Troupe, gapMs: number) {
   const sessionId = await troupe.script("stty raw -echo; echo ready; cat");
   await troupe.waitText(sessionId, "ready");
-  const child = fork(SELF, [troupe.ready.socket, sessionId, String(gapMs)], {
-    execArgv: ["--import", "tsx"],
-  });
-  const gone = new AbortController();
-  child.once("exit", () => gone.abort(new Error("the typist has ended")));
-  const answer = async () => (await once(child, "message", gone))[0];
-  await answer();
+  const { ask, close } = await startApart(SELF, [troupe.ready.socket, sessionId, String(gapMs)]);
   return {
     /** The time of each echo while `work` runs. */
     async during(work: () => Promise<unknown>): Promise<number[]> {
-      child.send("start");
-      await answer();
+      await ask("start");
       await work();
-      child.send("stop");
-      return answer();
+      return ask("stop");
     },
-    close: () => void child.kill(),
+    close,
   };
 }
 
@@ -45,19 +36,21 @@ async function type(socket: string, sessionId: string, gapMs: number) {
   };
   for (let left = WARM_UP_KEYS; left > 0; left--) await echo();
   let typing = false;
-  process.on("disconnect", () => process.exit());
-  process.on("message", async (message) => {
-    typing = message === "start";
-    if (!typing) return;
-    process.send!("started");
+  const typeOn = async () => {
     const times: number[] = [];
     while (typing) {
       times.push((await timed(echo)).ms);
       await sleep(gapMs);
     }
-    process.send!(times);
+    return times;
+  };
+  let typed: Promise<number[]>;
+  answerCaller(async (question) => {
+    typing = question === "start";
+    if (!typing) return typed;
+    typed = typeOn();
+    return "started";
   });
-  process.send!("ready");
 }
 
 const [, script, socket, sessionId, gapMs] = process.argv;

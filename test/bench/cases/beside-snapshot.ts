@@ -1,49 +1,84 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SnapshotFormat } from "../../../clients/sdk/index.js";
-import { attach } from "../attachment.js";
 import type { Bench } from "../bench.js";
 import { figure } from "../figures.js";
+import { colouredCells } from "../generators.js";
 import { interleave, longest, p99, type Trial } from "../sampling.js";
+import { startSnapshotReader } from "../snapshot-reader.js";
 import { echoInPage } from "../typing.js";
 import { startTypist } from "../typist.js";
 import type { View } from "../view.js";
+import { MB } from "../workloads.js";
 
-/** Another session's screen and 10,000 coloured lines are read, now and then or over and over, while keys are typed. */
+const TARGET = { under: 15 };
+const WORST = { statistic: longest, target: TARGET };
+const SLOWEST = "The slowest echo during another session's snapshot, SDK";
+/** A window that fills a large display. */
+const LARGE = { cols: 300, rows: 80 };
+/** More than the host keeps open after their end, so the one before them is read from the disk. */
+const LATER_SESSIONS = 8;
+
+/** Another session's screen and history are read, now and then or over and over, while keys are typed. */
 export default async function* (bench: Bench) {
   const { cat, history } = await bench.workloads.scrollback();
   const troupe = await bench.troupe();
-  const sessionId = await troupe.script(`${cat}; exec bash`);
-  await troupe.waitText(sessionId, "^\\$ ?$");
-  const snapshot = async () => {
-    // A changed screen cannot be served from the last snapshot.
-    await troupe.send(sessionId, "\r");
-    const viewer = attach(troupe.client, sessionId, SnapshotFormat.STATE);
-    let bytes = 0;
-    await viewer.until((kind) => {
-      if (kind.case !== "history") return false;
-      bytes += kind.value.data.length;
-      return kind.value.last;
-    });
-    viewer.close();
-    assert(bytes > history, "the snapshot came without its history");
+  const own = <T extends { close(): void }>(start: () => Promise<T>) =>
+    bench.scope.own(start, ({ close }) => close());
+  const reader = await own(() => startSnapshotReader(troupe));
+  // With a key every millisecond, one of them meets a snapshot's worst moment.
+  const typist = await own(() => startTypist(troupe, 1));
+
+  const shellAfter = async (command: string, size?: typeof LARGE) => {
+    const sessionId = await troupe.script(`${command}; exec bash`, { size });
+    await troupe.waitText(sessionId, "^\\$ ?$");
+    return sessionId;
+  };
+  const snapshot = async (sessionId: string, leastBytes = history, format?: SnapshotFormat) =>
+    assert((await reader.read(sessionId, format)) > leastBytes, "a part of the snapshot is missing");
+  /** There is no warm-up, so the daemon's first snapshot counts. */
+  const singles = (rounds: number, prepare: () => Promise<() => Promise<void>>) => {
+    const single = async () => {
+      const work = await prepare();
+      await sleep(100);
+      return longest(await typist.during(work));
+    };
+    return interleave({ troupe: single }, { rounds: bench.pick(rounds, 2) });
   };
 
-  // One snapshot at a time, with a key every millisecond, so that one of them meets its worst moment.
-  const typist = await bench.scope.own(
-    () => startTypist(troupe, 1),
-    ({ close }) => close(),
-  );
-  const single = async () => {
-    await sleep(100);
-    return longest(await typist.during(snapshot));
+  const live = await shellAfter(cat);
+  const changedSnapshot = async () => {
+    await troupe.send(live, "\r");
+    await snapshot(live);
   };
-  const singles = await interleave({ troupe: single }, { warmUp: 1, rounds: bench.pick(30, 3) });
-  const slowest = "The slowest echo during another session's snapshot, SDK";
-  yield figure(slowest, singles, { target: { under: 15 } });
-  yield figure(`${slowest}, worst of all snapshots`, singles, { statistic: longest, target: { under: 15 } });
+  const usual = await singles(100, async () => changedSnapshot);
+  yield figure(SLOWEST, usual, { target: TARGET });
+  yield figure(`${SLOWEST}, worst of all snapshots`, usual, WORST);
 
-  const trials: Record<string, Trial> = { troupe: beside(await bench.troupeView(), snapshot) };
+  const flood = await bench.workloads.generated("coloured", 10 * MB);
+  const flooded = await singles(10, async () => {
+    const sessionId = await shellAfter(flood.cat);
+    return () => snapshot(sessionId);
+  });
+  yield figure(`${SLOWEST}, worst just after a flood`, flooded, WORST);
+
+  const ended = await singles(10, async () => {
+    const sessionId = await troupe.script(cat);
+    await troupe.waitExit(sessionId);
+    for (let left = LATER_SESSIONS; left > 0; left--) await troupe.waitExit(await troupe.script("true"));
+    return () => snapshot(sessionId);
+  });
+  yield figure(`${SLOWEST}, worst of an ended session`, ended, WORST);
+
+  const picture = await bench.workloads.save("a colour in each cell", colouredCells(LARGE));
+  const large = await shellAfter(picture.cat, LARGE);
+  const formats = [SnapshotFormat.STATE, SnapshotFormat.ANSI];
+  const painted = await singles(10, async () => async () => {
+    for (const format of formats) await snapshot(large, LARGE.cols * LARGE.rows, format);
+  });
+  yield figure(`${SLOWEST}, worst of ${LARGE.cols}x${LARGE.rows} cells in as many colours`, painted, WORST);
+
+  const trials: Record<string, Trial> = { troupe: beside(await bench.troupeView(), changedSnapshot) };
   const tmux = await bench.tmux();
   const peer = (await bench.contenders()).find(({ name }) => name === "ttyd with tmux");
   if (tmux && peer) {
@@ -56,8 +91,8 @@ export default async function* (bench: Bench) {
 
   const samples = await interleave(trials, { warmUp: 1, rounds: bench.pick(15, 1) });
   const work = "Echo in a page while another session is snapshotted without a pause";
-  yield figure(`${work}, 99th percentile`, samples, { statistic: p99, target: { under: 15 } });
-  yield figure(`${work}, longest`, samples, { statistic: longest, target: { under: 15 } });
+  yield figure(`${work}, 99th percentile`, samples, { statistic: p99, target: TARGET });
+  yield figure(`${work}, longest`, samples, WORST);
 }
 
 function beside(view: View, snapshot: () => Promise<void>): Trial {
