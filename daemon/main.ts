@@ -32,6 +32,7 @@ import { projectRoutes } from "./rpc/project-service.js";
 import { sessionRoutes } from "./rpc/session-service.js";
 import { standardRoutes } from "./rpc/standard-services.js";
 import { tabRoutes } from "./rpc/tab-service.js";
+import { warmUpConnect } from "./rpc/warm-up.js";
 import { worktreeRoutes } from "./rpc/worktree-service.js";
 import { HostLink } from "./sessions/host-link.js";
 import { Retention } from "./sessions/retention.js";
@@ -108,7 +109,7 @@ export async function startDaemon(options: DaemonOptions): Promise<RunningDaemon
     const launcher = createLauncher({ home, shellScripts: built("shell") });
     const tabs = own(createTabs({ inspect: inspector.observe }));
     const scribe = new Scribe(ledger, sessions, log, lifetime.signal);
-    await sessions.catchUp();
+    await Promise.all([sessions.catchUp(), warmUpConnect()]);
     const retention = new Retention(sessions, config.journal, ledger, log, lifetime.signal);
     const starter = new Starter({
       worktrees,

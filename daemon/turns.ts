@@ -1,5 +1,9 @@
 /** How long all background work together may keep a process from its terminals and sockets. */
 const SLICE_MS: number = 0.5;
+/** A key's way to the program and back to the typist, on a busy machine. */
+const ECHO_MS: number = 3;
+/** The shortest timer. */
+const PAUSE_MS: number = 1;
 
 interface Turn {
   readonly work: Iterator<void, void>;
@@ -7,6 +11,7 @@ interface Turn {
 }
 
 const queue: Turn[] = [];
+let echoingUntil: number = 0;
 
 /**
  * Runs `work` in the background, taking turns with all other such work at each
@@ -14,7 +19,7 @@ const queue: Turn[] = [];
  * If it throws, `failed` is told, and the other work goes on.
  */
 export function takeTurns(work: Iterator<void, void>, failed: Turn["failed"]): void {
-  if (queue.push({ work, failed }) === 1) setImmediate(runSlice);
+  if (queue.push({ work, failed }) === 1) setImmediate(nextSlice);
 }
 
 /** Runs `work` at once for one slice, in which most work ends. */
@@ -38,6 +43,19 @@ export function inTurns<T>(work: Generator<void, T>): Promise<T> {
   });
 }
 
+/**
+ * Has the work that is under way pause between its slices while a key is echoed. Each process
+ * that the echo wakes could otherwise wait for this one's core until the kernel's next tick.
+ */
+export function giveWay(): void {
+  if (queue.length > 0) echoingUntil = performance.now() + ECHO_MS;
+}
+
+function nextSlice(): void {
+  if (performance.now() < echoingUntil) setTimeout(runSlice, PAUSE_MS);
+  else runSlice();
+}
+
 function runSlice(): void {
   const deadline = performance.now() + SLICE_MS;
   do {
@@ -50,5 +68,5 @@ function runSlice(): void {
     }
     queue.shift();
   } while (queue.length > 0 && performance.now() < deadline);
-  if (queue.length > 0) setImmediate(runSlice);
+  if (queue.length > 0) setImmediate(nextSlice);
 }

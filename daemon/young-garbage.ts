@@ -1,33 +1,32 @@
-// Collects the daemon's young generation, in under a millisecond, at two times when V8 would not.
+// Collects the young generation, in about a millisecond, at times when V8 would not.
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { MIB } from "../proto/limits.js";
 
-/** Decoding and encoding make about eight times this much garbage, and V8 steps in at 32 MiB. */
-const BYTES_PER_COLLECTION: number = MIB;
+/** V8 starts a full collection once buffers have grown by about 10 MB in the host, and by 32 in the daemon. */
+const GARBAGE_PER_COLLECTION: number = 3 * MIB;
+/** Encoding a message takes a buffer of up to twice its size, and then a copy. */
+const GARBAGE_PER_ENCODING: number = 2.5;
 /** Longer than the five seconds over which V8 judges whether a program is idle. */
 const IDLE_MS: number = 12_000;
 
-let relayed: number = 0;
-let gc: ((options: { type: "minor" }) => void) | undefined;
+let garbage: number = 0;
+
+setFlagsFromString("--expose-gc");
+const gc: (options: { type: "minor" }) => void = runInNewContext("gc");
 
 function collect(): void {
-  if (!gc) {
-    setFlagsFromString("--expose-gc");
-    gc = runInNewContext("gc");
-  }
-  gc?.({ type: "minor" });
+  garbage = 0;
+  gc({ type: "minor" });
 }
 
 /**
- * Counts bytes that have come from the host. Relaying makes large buffers and few objects, so V8
- * would free them by full collections, which hold up every session's echo for 10 ms or more.
+ * Counts bytes that are encoded so many times over. That makes large buffers and few objects, so V8
+ * would free them by full collections, which take a core from the sessions for 20 ms or more.
  */
-export function noteRelayed(bytes: Buffer): void {
-  relayed += bytes.length;
-  if (relayed < BYTES_PER_COLLECTION) return;
-  relayed = 0;
-  collect();
+export function noteEncoded(bytes: Uint8Array, times: number): void {
+  garbage += bytes.length * times * GARBAGE_PER_ENCODING;
+  if (garbage >= GARBAGE_PER_COLLECTION) collect();
 }
 
 /** Work grows the young generation to 32 MB. V8 shrinks it only in a collection, and an idle daemon has none. */

@@ -61,9 +61,8 @@ async function* screenAt(tape: Tape, wanted: bigint): AsyncGenerator<Step, bigin
   const { emulator, offset } = await Playhead.at(tape, wanted);
   const state = await inTurns(captureState(emulator));
   yield { kind: { case: "snapshot", value: { offset, data: state, historyFollows: true } } };
-  const parts: Uint8Array[] = [];
-  await inTurns(captureHistory(emulator, (part) => parts.push(part)));
-  for (const data of parts) yield { kind: { case: "history", value: { offset, data } } };
+  for (const data of await inTurns(captureHistory(emulator)))
+    yield { kind: { case: "history", value: { offset, data } } };
   yield { kind: { case: "history", value: { offset, last: true } } };
   return offset;
 }

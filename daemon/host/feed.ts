@@ -6,12 +6,15 @@ import type { Emulator } from "../terminal/emulator.js";
 import { createQueryFilter, type QueryFilter } from "../terminal/query-filter.js";
 import { repaint } from "../terminal/repaint.js";
 import { captureState } from "../terminal/snapshot.js";
-import { capture, type Recording } from "./recording.js";
+import { capture } from "./capture.js";
+import type { Recording } from "./recording.js";
 
 /** A viewer further behind than this gets a snapshot, which is quicker to send and to draw. */
 const MAX_LAG_BYTES: number = MIB;
 /** After skipping ahead, a viewer that keeps up for this long gets its history. */
 const CALM_MS: number = 100;
+/** Sent without a pause, history keeps the host, the daemon and the viewer busy, and an echo waits for a core. */
+const PART_GAP_MS: number = 1;
 const ECHO_BYTES: number = 256;
 const ERASE_SCROLLBACK: Buffer = Buffer.from("\x1b[3J");
 
@@ -19,9 +22,10 @@ export type Frame = Exclude<MessageInitShape<typeof AttachResponseSchema>, { $ty
 
 interface PendingHistory {
   readonly offset: number;
-  /** Grows while the capture runs. */
-  readonly parts: Uint8Array[];
-  complete: boolean;
+  /** Set once it has been captured. */
+  parts?: Iterator<Uint8Array, undefined>;
+  /** Whether a part was the last thing to be asked for. */
+  justSent?: boolean;
 }
 
 /** Decides what one viewer is sent next: the events while it keeps up, else the latest screen, then history. */
@@ -67,6 +71,7 @@ export class Feed {
 
   /** How soon to ask again though nothing has happened. */
   get retryMs(): number | undefined {
+    if (this.history?.parts) return PART_GAP_MS;
     return this.skippedAt === undefined ? undefined : CALM_MS / 4;
   }
 
@@ -125,9 +130,10 @@ export class Feed {
 
   private nextHistory(): Frame | undefined {
     const { history } = this;
-    if (!history || (history.parts.length === 0 && !history.complete)) return undefined;
-    const data = history.parts.shift();
-    const last = history.complete && history.parts.length === 0;
+    if (!history?.parts) return undefined;
+    history.justSent = !history.justSent;
+    if (!history.justSent) return undefined;
+    const { value: data, done: last } = history.parts.next();
     if (last) this.history = undefined;
     return { kind: { case: "history", value: { offset: BigInt(history.offset), data, last } } };
   }
@@ -167,13 +173,13 @@ export class Feed {
     return new Promise((resolve, reject) => {
       let history: PendingHistory | undefined;
       const captured = this.recording.screen.run((emulator, offset) =>
-        capture(emulator, offset, ({ state, history: parts }) => {
-          history = { offset, parts, complete: false };
+        capture(emulator, offset, (state) => {
+          history = { offset };
           resolve({ ...describe(emulator, offset, state), history });
         }),
       );
-      void captured.catch(reject).then(() => {
-        if (history) history.complete = true;
+      void captured.catch(reject).then((screen) => {
+        if (history) history.parts = (screen?.history ?? [])[Symbol.iterator]();
         this.onReady();
       });
     });

@@ -10,9 +10,8 @@ import { SessionState } from "../../proto/gen/troupe/v1/session_pb.js";
 import { hasEnded } from "../../proto/states.js";
 import { shorten } from "../../proto/text.js";
 import { Changes } from "../changes.js";
-import type { Emulator } from "../terminal/emulator.js";
-import { captureHistory, captureState } from "../terminal/snapshot.js";
 import { type Activity, isActivity } from "./activity.js";
+import { capture } from "./capture.js";
 import { type CapturedScreen, writeCheckpoint } from "./journal/checkpoint.js";
 import type { Journal } from "./journal/journal.js";
 import type { Screen } from "./screen.js";
@@ -147,6 +146,11 @@ export class Recording {
     return stored;
   }
 
+  /** Resolves once the checkpoints so far have been stored, or have failed. */
+  checkpointed(): Promise<void> {
+    return this.storing;
+  }
+
   private async store(screen: CapturedScreen, status: Status): Promise<void> {
     await writeCheckpoint(this.journal.folder, screen, status);
     await this.journal.trim(screen.offset);
@@ -156,17 +160,4 @@ export class Recording {
 
 export function initialStatus(sessionId: string): Status {
   return create(StatusSchema, { sessionId, state: SessionState.STARTING });
-}
-
-/** Captures the whole screen. `onState` gets it early, while the history is still being added. */
-export function* capture(
-  emulator: Emulator,
-  offset: number,
-  onState?: (screen: CapturedScreen) => void,
-): Generator<void, CapturedScreen> {
-  const screen: CapturedScreen = { offset, state: yield* captureState(emulator), history: [] };
-  onState?.(screen);
-  yield;
-  yield* captureHistory(emulator, (part) => screen.history.push(part));
-  return screen;
 }

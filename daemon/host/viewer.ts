@@ -12,6 +12,7 @@ import { ErrorReason } from "../../proto/gen/troupe/v1/errors_pb.js";
 import type { Cause } from "../../proto/gen/troupe/v1/event_pb.js";
 import { KIB } from "../../proto/limits.js";
 import { Changes } from "../changes.js";
+import { giveWay } from "../turns.js";
 import { Feed, type Frame } from "./feed.js";
 import type { LiveSession } from "./live-session.js";
 import type { Recording } from "./recording.js";
@@ -167,6 +168,8 @@ export class Viewer {
         sequence,
       );
       this.settle(sequence);
+      // Under a flood of its own, the echo lies behind that work.
+      if (!input.report && !live.recording.screen.meter.flooding) giveWay();
     } catch (error) {
       this.refuse({ sequence: input.sequence, reason: errorReason(error), message: errorMessage(error) });
     }

@@ -15,7 +15,7 @@ import { runTunnel } from "../../proto/tunnel/socket.js";
 import { Changes } from "../changes.js";
 import { fingerprint } from "../fingerprint.js";
 import type { Log } from "../log.js";
-import { noteRelayed } from "../young-garbage.js";
+import { noteEncoded } from "../young-garbage.js";
 import { SILENCE_MS, Watchdog } from "./watchdog.js";
 
 /** The transport gives a call's stream or answer as it is, which a client wraps in generators or decodes. */
@@ -31,8 +31,8 @@ const STANDING_CALLS: number = 1;
 const HOST_FLAGS: readonly string[] = [
   // A small young generation frees buffers early, and saves 30 MB.
   "--max-semi-space-size=2",
-  // With no core to spare, a collection waits for each of its helper threads, and so does every session.
-  ...(availableParallelism() <= 2 ? ["--single-threaded-gc"] : []),
+  // With no core to spare, V8's helper threads take them all, to collect or to compile, and every session waits.
+  ...(availableParallelism() <= 2 ? ["--single-threaded-gc", "--v8-pool-size=1"] : []),
 ];
 /** For glibc's allocator, which otherwise keeps some 20 MB more in a host with 100 sessions. */
 const HOST_ENV: NodeJS.ProcessEnv = {
@@ -171,7 +171,8 @@ export class HostLink {
       GONE,
       wire,
     );
-    socket.on("message", noteRelayed);
+    // What comes is passed on as a message in a frame.
+    socket.on("message", (bytes: Buffer) => noteEncoded(bytes, 2));
     const host = { ...createClient(HostService, transport), transport };
     socket.on("close", () => {
       if (this.link !== link) return;

@@ -7,6 +7,9 @@ import { rowsOf, textOf, usedLength, wrappedLength } from "./rows.js";
 import { cellStyle, changeStyle, PLAIN, type Style, showsOnBlank } from "./style.js";
 import { CELL_WORDS, HAS_EXTENDED, type Line, wordsOf } from "./xterm-internals.js";
 
+/** A step for each short row would add a fifth to the time. */
+const STEP_CELLS: number = 1000;
+
 /** Reads all of a response but its offset. Leave the emulator untouched while this yields. */
 export function* readScreen(
   emulator: AnyEmulator,
@@ -26,6 +29,7 @@ export function* readScreen(
   // A line can run on into the viewport only from the row above it.
   const blocks = active === normal && end === total ? [history.concat(viewport)] : [history, viewport];
 
+  const stepRows = Math.ceil(STEP_CELLS / screen.cols);
   const lines: string[] = [];
   for (const rows of blocks) {
     let text = "";
@@ -42,7 +46,7 @@ export function* readScreen(
         text = "";
         style = PLAIN;
       }
-      yield;
+      if (index % stepRows === 0) yield;
     }
   }
   return {
@@ -74,7 +78,8 @@ function visibleLength(row: Line, styled: boolean): number {
 
 function appendStyled(before: string, from: Style, row: Line, length: number): [string, Style] {
   const words = wordsOf(row);
-  let text = before;
+  // Joined, they make one flat string, where a chain of them would be slow to encode.
+  const pieces: string[] = [];
   let style = from;
   let written = 0;
   let fg: number | undefined;
@@ -85,10 +90,10 @@ function appendStyled(before: string, from: Style, row: Line, length: number): [
       fg = words[at + 1];
       bg = words[at + 2];
       const next = cellStyle(row, col);
-      text += textOf(row, written, col) + changeStyle(style, next);
+      pieces.push(textOf(row, written, col), changeStyle(style, next));
       written = col;
       style = next;
     }
   }
-  return [text + textOf(row, written, length), style];
+  return [before + pieces.join("") + textOf(row, written, length), style];
 }

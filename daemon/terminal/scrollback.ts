@@ -91,24 +91,21 @@ export class Scrollback {
     this.dropPushedOut();
   }
 
-  /** Gives `take` all of its rows, oldest first. */
-  *runs(take: (run: Run) => void): Generator<void, void> {
+  /** All of its rows as they are now, oldest first. Folded ones are unpacked only as they are read, however late. */
+  *runs(): Generator<void, Iterable<Run>> {
     const pushedOut = this.dropPushedOut();
-    for (const [index, fold] of this.folds.entries()) {
-      if (index > 0 || pushedOut === 0) {
-        take({ count: fold.count, cells: fold.packer.unpack(fold.packed) });
-      } else {
-        const rows = yield* this.decode(fold);
-        take(yield* writeRows(rows.slice(pushedOut)));
-        for (const row of rows) retireRow(row);
-      }
-      yield;
+    const runs: (Run | Fold)[] = [...this.folds];
+    if (pushedOut > 0) {
+      const rows = yield* this.decode(this.folds[0] as Fold);
+      runs[0] = yield* writeRows(rows.slice(pushedOut));
+      for (const row of rows) retireRow(row);
     }
     for (let start = 0; start < this.unfolded; ) {
       const run = yield* this.encode(start);
       start += run.count;
-      take(run);
+      runs.push(run);
     }
+    return unpacked(runs);
   }
 
   private foldedRows(): number {
@@ -145,4 +142,9 @@ export class Scrollback {
     normal.lines.trimStart(count);
     normal.ydisp = normal.ybase -= count;
   }
+}
+
+function* unpacked(runs: readonly (Run | Fold)[]): Generator<Run, void> {
+  for (const run of runs)
+    yield "cells" in run ? run : { count: run.count, cells: run.packer.unpack(run.packed) };
 }

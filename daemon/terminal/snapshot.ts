@@ -10,7 +10,7 @@ import { type AnyEmulator, MAX_TITLE_LENGTH } from "./emulator.js";
 import { damaged, seal, unseal } from "./envelope.js";
 import { MAX_LINK_LENGTH } from "./links.js";
 import { ANSI_MODES, cursorShape, DEC_MODES, MAX_CURSOR_SHAPE, modesSet, setCursorShape } from "./modes.js";
-import { readRows, writeRows } from "./row-codec.js";
+import { type Run, readRows, writeRows } from "./row-codec.js";
 import { RowSupply, rowsOf, setRows } from "./rows.js";
 import { CHARSET_NAMES, type Charsets, charsetsOf, type SavedCursor, setCharsets } from "./saved-cursor.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, penStyle, type Style } from "./style.js";
@@ -67,16 +67,20 @@ export function* captureState({ parts, scrollback }: AnyEmulator): Generator<voi
   return seal(body);
 }
 
-/** Gives `take` the scrollback in parts, oldest first; none if it is empty. */
-export function captureHistory(
-  { scrollback }: AnyEmulator,
-  take: (part: Uint8Array) => void,
-): Generator<void, void> {
+/**
+ * The scrollback in parts, oldest first; none if it is empty. Each is made when it is read, which may be
+ * after the emulator has gone on.
+ */
+export function* captureHistory({ scrollback }: AnyEmulator): Generator<void, Iterable<Uint8Array>> {
+  return sealed(yield* scrollback.runs());
+}
+
+function* sealed(runs: Iterable<Run>): Generator<Uint8Array, void> {
   let start = 0;
-  return scrollback.runs((run) => {
-    take(seal(toBinary(HistoryPartSchema, create(HistoryPartSchema, { start, ...run }))));
+  for (const run of runs) {
+    yield seal(toBinary(HistoryPartSchema, create(HistoryPartSchema, { start, ...run })));
     start += run.count;
-  });
+  }
 }
 
 /**
@@ -97,9 +101,9 @@ export function* restore(
     readRows(cells, count, supply, handler.getAttrData());
 
   const normalRows: Line[] = [];
-  for (const sealed of history) {
-    if (sealed.length === 0) continue;
-    const { start, count, cells } = unseal(HistoryPartSchema, sealed);
+  for (const part of history) {
+    if (part.length === 0) continue;
+    const { start, count, cells } = unseal(HistoryPartSchema, part);
     if (start !== normalRows.length || start + count > state.historyRows)
       throw damaged("its history is out of order");
     for (const line of yield* read(cells, count)) normalRows.push(line);

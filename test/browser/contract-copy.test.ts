@@ -265,6 +265,8 @@ describe.each(SETTINGS)("$name", (setting) => {
 
   test("rule 13: history waits for a selection that was made during reattachment", async () => {
     const puppet = await desk.puppet(numbers(1, 3000));
+    // Or the relay would stall at the history of the page before the reload.
+    await desk.window.waitRows(3001);
     stage.relay.stall((response) => response?.kind.case === "history");
     await desk.page.reload();
     await expect.poll(() => stage.relay.isStalled).toBe(true);

@@ -5,11 +5,6 @@ import { repaint } from "../../daemon/terminal/repaint.js";
 import { captureHistory, captureState, restore } from "../../daemon/terminal/snapshot.js";
 
 export const stateOf = (emulator: AnyEmulator) => finish(captureState(emulator));
+export const historyOf = (emulator: AnyEmulator) => [...finish(captureHistory(emulator))];
 export const repaintOf = (emulator: AnyEmulator) => Buffer.concat(finish(repaint(emulator)));
 export const restoreNow = (...args: Parameters<typeof restore>) => finish(restore(...args));
-
-export function historyOf(emulator: AnyEmulator) {
-  const parts: Uint8Array[] = [];
-  finish(captureHistory(emulator, (part) => parts.push(part)));
-  return parts;
-}

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { create, toBinary } from "@bufbuild/protobuf";
+import { create, equals, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { readCheckpoint, writeCheckpoint } from "../../daemon/host/journal/checkpoint.js";
@@ -125,6 +125,17 @@ test("a checkpoint of a newer format is refused", async () => {
   crc.writeUInt32LE(crc32(body));
   writeFileSync(fileAt(folder, 1, "checkpoint"), Buffer.concat([crc, body]));
   await expect(readCheckpoint(folder)).rejects.toThrow(/newer Troupe. Upgrade/);
+});
+
+test("a checkpoint that is written in pieces is one message under one checksum", async () => {
+  const folder = mkdtempSync(join(root, "c"));
+  const history = [Uint8Array.of(1, 2), new Uint8Array(700_000).fill(3), Uint8Array.of(4)];
+  const [state, status] = [Uint8Array.of(9), create(StatusSchema, { title: "last" })];
+  await writeCheckpoint(folder, { offset: 7, state, history: history.values() }, status);
+  const file = readFileSync(fileAt(folder, 7, "checkpoint"));
+  expect(file.readUInt32LE()).toBe(crc32(file.subarray(4)));
+  const whole = create(CheckpointSchema, { version: 1, offset: 7n, state, history, status });
+  expect(equals(CheckpointSchema, (await readCheckpoint(folder))!, whole)).toBe(true);
 });
 
 test("a damaged checkpoint gives way to the one before it", async () => {

@@ -45,11 +45,10 @@ test("styled lines stand alone, and keep the blanks that show", () => {
   ]);
 });
 
-test("yields on a long history, and not on a viewport", () => {
+test("takes more steps for a long history than for a viewport", () => {
   const emulator = hostEmulator(120, 40);
   emulator.send("line\r\n".repeat(5000));
   const yields = (history) =>
     [...readScreen(emulator, { history, joinWrapped: false, styled: false, historyOnly: false })].length;
-  expect(yields(undefined)).toBe(0);
-  expect(yields(ALL_HISTORY)).toBeGreaterThan(5);
+  expect(yields(ALL_HISTORY)).toBeGreaterThan(10 * yields(undefined));
 });

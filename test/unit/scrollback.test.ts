@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { DEFLATE } from "../../daemon/host/fold-schedule.js";
 import { finish } from "../../daemon/terminal/finish.js";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
+import { captureHistory } from "../../daemon/terminal/snapshot.js";
 import { dumpTerminal } from "../support/dump-terminal.js";
 import { historyOf, restoreNow, stateOf } from "../support/snapshots.js";
 import { play, RUNS, size, steps } from "../support/terminal-streams.js";
@@ -57,6 +58,21 @@ test("output and a read of the newest rows leave the older ones folded", () => {
   // Only the last fold comes back. At this width a fold has 334 rows.
   expect(emulator.scrollback.unfolded).toBe(1500 + (10_000 % 334));
   expect(read(emulator, { history: ALL_HISTORY, historyOnly: true }).lines).toEqual(numbers(1500, 11_500));
+});
+
+test("a captured history is as it was, however late it is read", () => {
+  const emulator = hostEmulator(120, 1, 1000);
+  emulator.send(`${numbers(0, 1000).join("\r\n")}\r\n`);
+  foldAll(emulator);
+  // Now the first fold has lost rows, the others are whole, and the newest rows are not folded.
+  emulator.send(`${numbers(1000, 1100).join("\r\n")}\r\n`);
+  const [state, history] = [stateOf(emulator), finish(captureHistory(emulator))];
+  finish(emulator.scrollback.unfold());
+  emulator.send(`\x1b[3J${numbers(5000, 7000).join("\r\n")}`);
+  foldAll(emulator);
+  const copy = hostEmulator(120, 1, 1000);
+  restoreNow(copy, state, [...history]);
+  expect(read(copy, { history: ALL_HISTORY, historyOnly: true }).lines).toEqual(numbers(100, 1100));
 });
 
 test.each([
