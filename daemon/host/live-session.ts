@@ -168,6 +168,8 @@ export class LiveSession {
     this.agent?.close();
     await this.stopping;
     await recording.screen.read(() => recording.noteParsed());
+    // They trim the journal to its limit, and an ended session changes no more.
+    await recording.checkpointed();
     recording.append({ case: "state", value: SessionState.EXITED });
     recording.append({
       case: "exit",
