@@ -30,7 +30,7 @@ export default async function* (bench: Bench) {
   const typist = await own(() => startTypist(troupe, 1));
 
   const shellAfter = async (command: string, size?: typeof LARGE) => {
-    const sessionId = await troupe.script(`${command}; exec bash`, { size });
+    const sessionId = await troupe.script(`${command}; exec bash`, size);
     await troupe.waitText(sessionId, "^\\$ ?$");
     return sessionId;
   };
@@ -72,6 +72,7 @@ export default async function* (bench: Bench) {
 
   const picture = await bench.workloads.save("a colour in each cell", colouredCells(LARGE));
   const large = await shellAfter(picture.cat, LARGE);
+  assert.equal((await troupe.session(large)).cols, LARGE.cols);
   const formats = [SnapshotFormat.STATE, SnapshotFormat.ANSI];
   const painted = await singles(10, async () => async () => {
     for (const format of formats) await snapshot(large, LARGE.cols * LARGE.rows, format);
