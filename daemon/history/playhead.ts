@@ -1,5 +1,7 @@
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
+import { DEFLATE } from "../deflate.js";
+import { joinBytes } from "../join-bytes.js";
 import { applyEvent } from "../terminal/apply-event.js";
 import { createEmulator, type Emulator, terminalOptions } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
@@ -64,7 +66,7 @@ export class Playhead {
   private async jump(offset: bigint): Promise<void> {
     const screen = await this.tape.checkpoint(this.offset, offset);
     if (!screen) return;
-    await inTurns(restore(this.emulator, screen.state, screen.history));
+    await inTurns(restore(this.emulator, screen.state, screen.history, DEFLATE));
     this.offset = screen.offset;
   }
 
@@ -76,7 +78,7 @@ export class Playhead {
   }
 
   private async parse(): Promise<void> {
-    const bytes = Buffer.concat(this.batch);
+    const bytes = await inTurns(joinBytes(this.batch));
     this.batch = [];
     this.batchBytes = 0;
     await inTurns(writeBacklog(this.emulator, bytes));

@@ -2,6 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Entry, eventOf } from "../../proto/events.js";
 import type { AttachResponseSchema } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { MIB } from "../../proto/limits.js";
+import { joinBytes } from "../join-bytes.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { createQueryFilter, type QueryFilter } from "../terminal/query-filter.js";
 import { repaint } from "../terminal/repaint.js";
@@ -165,7 +166,7 @@ export class Feed {
       filtered.push(this.filter.push(piece));
       yield;
     }
-    return describe(emulator, offset, Buffer.concat(filtered));
+    return describe(emulator, offset, yield* joinBytes(filtered));
   }
 
   /** Resolves with the screen, while its history is still being captured. */

@@ -54,14 +54,3 @@ export class FloodStore {
     }
   }
 }
-
-/** Joins pieces of output, with no copy if they lie side by side. */
-export function joinOutput(pieces: readonly Uint8Array[]): Buffer {
-  const { buffer, byteOffset } = pieces[0] as Uint8Array;
-  let end = byteOffset;
-  for (const piece of pieces) {
-    if (piece.buffer !== buffer || piece.byteOffset !== end) return Buffer.concat(pieces);
-    end += piece.length;
-  }
-  return Buffer.from(buffer, byteOffset, end - byteOffset);
-}

@@ -1,8 +1,5 @@
 // When a screen folds its scrollback, which takes 18 MB unfolded at 120 columns.
 
-import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Packer } from "../terminal/scrollback.js";
-
 /** Fewer rows than this are not worth a fold of their own. */
 export const MIN_FOLD_ROWS: number = 64;
 /** Long enough that a drag of the window, or a tool that reads on, does not unfold again each time. */
@@ -11,12 +8,6 @@ const RETRY_MS: number = 20;
 /** Only so many screens wait that long with many rows, since the allocator keeps much of a peak. */
 const MAX_LARGE: number = 1;
 const LARGE_ROWS: number = 2000;
-
-export const DEFLATE: Packer = {
-  // The copy lets go of zlib's larger buffer.
-  pack: (bytes) => new Uint8Array(deflateRawSync(bytes, { level: 1 })),
-  unpack: (bytes) => inflateRawSync(bytes),
-};
 
 /** The schedules of the screens with many rows, least recently used first. */
 const large: Set<FoldSchedule> = new Set();

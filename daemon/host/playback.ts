@@ -1,10 +1,10 @@
 import type { Entry } from "../../proto/events.js";
 import { KIB, MIB } from "../../proto/limits.js";
+import { joinBytes } from "../join-bytes.js";
 import { applyEvent } from "../terminal/apply-event.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
 import { captureState, restore } from "../terminal/snapshot.js";
-import { joinOutput } from "./flood-store.js";
 
 /** Output this large starts a stretch of its own, at the cost of a snapshot. */
 const STRETCH_BYTES: number = 64 * KIB;
@@ -74,7 +74,7 @@ export class Playback {
       for (const [index, step] of steps.entries()) {
         if (!(step instanceof Uint8Array)) yield* this.apply(step);
         else if (run.push(step) && !(steps[index + 1] instanceof Uint8Array)) {
-          yield* writeBacklog(emulator, joinOutput(run));
+          yield* writeBacklog(emulator, yield* joinBytes(run));
           run = [];
         }
       }

@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { SessionState, SizeSchema } from "../../proto/gen/troupe/v1/session_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
+import { DEFLATE } from "../deflate.js";
 import type { Log } from "../log.js";
 import { restore } from "../terminal/snapshot.js";
 import { Activity } from "./activity.js";
@@ -40,7 +41,7 @@ export async function reopen(
     () => {},
   );
   if (checkpoint) {
-    await screen.run((emulator) => restore(emulator, checkpoint.state, checkpoint.history));
+    await screen.run((emulator) => restore(emulator, checkpoint.state, checkpoint.history, DEFLATE));
     screen.offset = Number(checkpoint.offset);
     journal.end = Math.max(journal.end, screen.offset);
   }

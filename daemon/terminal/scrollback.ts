@@ -16,7 +16,7 @@ export interface Packer {
   unpack(bytes: Uint8Array): Uint8Array;
 }
 
-interface Fold {
+export interface Fold {
   readonly count: number;
   readonly packed: Uint8Array;
   readonly packer: Packer;
@@ -32,7 +32,7 @@ export class Scrollback {
   constructor(core: Core) {
     this.core = core;
     core.parser.registerEscHandler({ final: "c" }, () => {
-      this.dropFolded();
+      this.setFolded([]);
       return false;
     });
   }
@@ -49,7 +49,7 @@ export class Scrollback {
   }
 
   clear(): void {
-    this.dropFolded();
+    this.setFolded([]);
     if (this.unfolded === 0) return;
     this.trim(this.unfolded);
     // Otherwise a view that was scrolled back would stay at the top of whatever comes next.
@@ -57,17 +57,18 @@ export class Scrollback {
     this.core.redraw();
   }
 
-  dropFolded(): void {
-    this.folds = [];
+  /** Replaces its folded rows, which come before those in xterm.js's buffer. */
+  setFolded(folds: Fold[]): void {
+    this.folds = folds;
     this.owed = false;
   }
 
   /** Folds one run of rows. Not for a terminal that is on display. */
   fold(packer: Packer): void {
     this.dropPushedOut();
-    const { count, cells } = finish(this.encode(0));
-    this.folds.push({ count, packed: packer.pack(cells), packer });
-    this.retire(count);
+    const run = finish(this.encode(0));
+    this.folds.push(foldOf(run, packer));
+    this.retire(run.count);
   }
 
   /** Gives its oldest unfolded rows up, for any terminal to use again. Not for a terminal that is on display. */
@@ -142,6 +143,10 @@ export class Scrollback {
     normal.lines.trimStart(count);
     normal.ydisp = normal.ybase -= count;
   }
+}
+
+export function foldOf({ count, cells }: Run, packer: Packer): Fold {
+  return { count, packed: packer.pack(cells), packer };
 }
 
 function* unpacked(runs: readonly (Run | Fold)[]): Generator<Run, void> {

@@ -13,6 +13,7 @@ import { ANSI_MODES, cursorShape, DEC_MODES, MAX_CURSOR_SHAPE, modesSet, setCurs
 import { type Run, readRows, writeRows } from "./row-codec.js";
 import { RowSupply, rowsOf, setRows } from "./rows.js";
 import { CHARSET_NAMES, type Charsets, charsetsOf, type SavedCursor, setCharsets } from "./saved-cursor.js";
+import { type Fold, foldOf, type Packer } from "./scrollback.js";
 import { applyStyle, MAX_COLOR, MAX_FLAGS, penStyle, type Style } from "./style.js";
 import { COLOR_SLOTS } from "./theme.js";
 import { MAX_UNHANDLED_KINDS } from "./unhandled.js";
@@ -86,11 +87,13 @@ function* sealed(runs: Iterable<Run>): Generator<Uint8Array, void> {
 /**
  * Replaces all of the emulator's state, size included. `history` is all of the snapshot's parts, or none.
  * Returns whether the scrollback is whole. Throws a SnapshotError before it changes anything.
+ * With a packer, the history stays folded, and its rows are neither made nor checked until they are read.
  */
 export function* restore(
   emulator: AnyEmulator,
   bytes: Uint8Array,
   history: readonly Uint8Array[],
+  packer?: Packer,
 ): Generator<void, boolean> {
   const { parts } = emulator;
   const { core } = parts;
@@ -101,20 +104,25 @@ export function* restore(
     readRows(cells, count, supply, handler.getAttrData());
 
   const normalRows: Line[] = [];
+  const folds: Fold[] = [];
+  let historyRows = 0;
   for (const part of history) {
     if (part.length === 0) continue;
-    const { start, count, cells } = unseal(HistoryPartSchema, part);
-    if (start !== normalRows.length || start + count > state.historyRows)
+    const run = unseal(HistoryPartSchema, part);
+    if (run.start !== historyRows || run.start + run.count > state.historyRows)
       throw damaged("its history is out of order");
-    for (const line of yield* read(cells, count)) normalRows.push(line);
+    historyRows += run.count;
+    if (packer) folds.push(foldOf(run, packer));
+    else for (const line of yield* read(run.cells, run.count)) normalRows.push(line);
+    yield;
   }
-  const whole = normalRows.length === state.historyRows;
-  if (!whole && normalRows.length > 0) throw damaged("the end of its history is missing");
+  const whole = historyRows === state.historyRows;
+  if (!whole && historyRows > 0) throw damaged("the end of its history is missing");
   normalRows.push(...(yield* read(state.normal.cells, state.rows)));
   const altRows = state.alternate && (yield* read(state.alternate.cells, state.rows));
 
   core.clearSelection();
-  emulator.scrollback.dropFolded();
+  emulator.scrollback.setFolded([]);
   if (state.cols !== core.screen.cols || state.rows !== core.screen.rows) {
     emulator.scrollback.clear();
     emulator.terminal.resize(state.cols, state.rows);
@@ -127,6 +135,7 @@ export function* restore(
     buffer.y = row;
   };
   fill(buffers.normal, normalRows, state.normal, core.options.scrollback);
+  emulator.scrollback.setFolded(folds);
   if (altRows && state.alternate) fill(buffers.alt, altRows, state.alternate, 0);
   buffers.active.scrollTop = state.regionTop;
   buffers.active.scrollBottom = state.regionBottom;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFLATE } from "../../daemon/host/fold-schedule.js";
+import { DEFLATE } from "../../daemon/deflate.js";
 import { Playback } from "../../daemon/host/playback.js";
 import { finish } from "../../daemon/terminal/finish.js";
 import { ClearScope, MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFLATE } from "../../daemon/host/fold-schedule.js";
+import { DEFLATE } from "../../daemon/deflate.js";
 import { finish } from "../../daemon/terminal/finish.js";
 import { writeBacklog } from "../../daemon/terminal/skim.js";
 import { captureHistory } from "../../daemon/terminal/snapshot.js";
@@ -58,6 +58,27 @@ test("output and a read of the newest rows leave the older ones folded", () => {
   // Only the last fold comes back. At this width a fold has 334 rows.
   expect(emulator.scrollback.unfolded).toBe(1500 + (10_000 % 334));
   expect(read(emulator, { history: ALL_HISTORY, historyOnly: true }).lines).toEqual(numbers(1500, 11_500));
+});
+
+test("a snapshot that is restored with its history folded goes on as the whole stream does", () => {
+  let folded = 0;
+  fc.assert(
+    fc.property(size, steps, fc.nat(), steps, ({ cols, rows }, stream, at, earlier) => {
+      const cut = at % (stream.length + 1);
+      const [whole, copy] = [hostEmulator(cols, rows, 7), hostEmulator(9, 4, 7)];
+      play(whole, stream.slice(0, cut));
+      play(copy, earlier);
+      foldAll(copy);
+      restoreNow(copy, stateOf(whole), historyOf(whole), DEFLATE);
+      expect([copy.scrollback.length, copy.scrollback.unfolded]).toEqual([whole.scrollback.length, 0]);
+      folded += copy.scrollback.length;
+      for (const emulator of [whole, copy]) play(emulator, stream.slice(cut));
+      finish(copy.scrollback.unfold());
+      expect(dumpTerminal(copy)).toEqual(dumpTerminal(whole));
+    }),
+    { seed: 14, numRuns: 300 * RUNS },
+  );
+  expect(folded).toBeGreaterThan(100);
 });
 
 test("a captured history is as it was, however late it is read", () => {
