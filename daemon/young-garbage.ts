@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { MIB } from "../proto/limits.js";
 
-/** V8 starts a full collection once buffers have grown by about 10 MB in the host, and by 32 in the daemon. */
+/** Well under the growth of buffers at which V8 starts a full collection, which is least in the host. */
 const GARBAGE_PER_COLLECTION: number = 3 * MIB;
 /** Encoding a message takes a buffer of up to twice its size, and then a copy. */
 const GARBAGE_PER_ENCODING: number = 2.5;

@@ -14,6 +14,8 @@ import { MB } from "../workloads.js";
 const TARGET = { under: 15 };
 const WORST = { statistic: longest, target: TARGET };
 const SLOWEST = "The slowest echo during another session's snapshot, SDK";
+/** About as long as a snapshot of 10,000 lines takes to arrive. */
+const SNAPSHOT_MS = 80;
 /** A window that fills a large display. */
 const LARGE = { cols: 300, rows: 80 };
 /** More than the host keeps open after their end, so the one before them is read from the disk. */
@@ -36,37 +38,39 @@ export default async function* (bench: Bench) {
   };
   const snapshot = async (sessionId: string, leastBytes = history, format?: SnapshotFormat) =>
     assert((await reader.read(sessionId, format)) > leastBytes, "a part of the snapshot is missing");
-  /** There is no warm-up, so the daemon's first snapshot counts. */
-  const singles = (rounds: number, prepare: () => Promise<() => Promise<void>>) => {
-    const single = async () => {
-      const work = await prepare();
-      await sleep(100);
-      return longest(await typist.during(work));
-    };
-    return interleave({ troupe: single }, { rounds: bench.pick(rounds, 2) });
+  const slowestEcho = async (work: () => Promise<unknown>) => {
+    await sleep(100);
+    return longest(await typist.during(work));
   };
+  /** There is no warm-up, so the daemon's first snapshot counts. */
+  const repeat = (rounds: number, trial: Trial, control?: Trial) =>
+    interleave({ troupe: trial, "itself, with no snapshot": control }, { rounds: bench.pick(rounds, 2) });
 
   const live = await shellAfter(cat);
   const changedSnapshot = async () => {
     await troupe.send(live, "\r");
     await snapshot(live);
   };
-  const usual = await singles(100, async () => changedSnapshot);
+  const usual = await repeat(
+    100,
+    () => slowestEcho(changedSnapshot),
+    () => slowestEcho(() => sleep(SNAPSHOT_MS)),
+  );
   yield figure(SLOWEST, usual, { target: TARGET });
   yield figure(`${SLOWEST}, worst of all snapshots`, usual, WORST);
 
   const flood = await bench.workloads.generated("coloured", 10 * MB);
-  const flooded = await singles(10, async () => {
+  const flooded = await repeat(10, async () => {
     const sessionId = await shellAfter(flood.cat);
-    return () => snapshot(sessionId);
+    return slowestEcho(() => snapshot(sessionId));
   });
   yield figure(`${SLOWEST}, worst just after a flood`, flooded, WORST);
 
-  const ended = await singles(10, async () => {
+  const ended = await repeat(10, async () => {
     const sessionId = await troupe.script(cat);
     await troupe.waitExit(sessionId);
     for (let left = LATER_SESSIONS; left > 0; left--) await troupe.waitExit(await troupe.script("true"));
-    return () => snapshot(sessionId);
+    return slowestEcho(() => snapshot(sessionId));
   });
   yield figure(`${SLOWEST}, worst of an ended session`, ended, WORST);
 
@@ -74,9 +78,11 @@ export default async function* (bench: Bench) {
   const large = await shellAfter(picture.cat, LARGE);
   assert.equal((await troupe.session(large)).cols, LARGE.cols);
   const formats = [SnapshotFormat.STATE, SnapshotFormat.ANSI];
-  const painted = await singles(10, async () => async () => {
-    for (const format of formats) await snapshot(large, LARGE.cols * LARGE.rows, format);
-  });
+  const painted = await repeat(10, () =>
+    slowestEcho(async () => {
+      for (const format of formats) await snapshot(large, LARGE.cols * LARGE.rows, format);
+    }),
+  );
   yield figure(`${SLOWEST}, worst of ${LARGE.cols}x${LARGE.rows} cells in as many colours`, painted, WORST);
 
   const trials: Record<string, Trial> = { troupe: beside(await bench.troupeView(), changedSnapshot) };
