@@ -1,7 +1,7 @@
 import type { Event } from "../../proto/gen/troupe/v1/event_pb.js";
 import { DEFAULT_COLS, DEFAULT_ROWS, MIB } from "../../proto/limits.js";
 import { DEFLATE } from "../deflate.js";
-import { joinBytes } from "../join-bytes.js";
+import { joinInSteps } from "../join-in-steps.js";
 import { applyEvent } from "../terminal/apply-event.js";
 import { createEmulator, type Emulator, terminalOptions } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
@@ -78,7 +78,7 @@ export class Playhead {
   }
 
   private async parse(): Promise<void> {
-    const bytes = await inTurns(joinBytes(this.batch));
+    const bytes = await inTurns(joinInSteps(this.batch));
     this.batch = [];
     this.batchBytes = 0;
     await inTurns(writeBacklog(this.emulator, bytes));

@@ -2,7 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Entry, eventOf } from "../../proto/events.js";
 import type { AttachResponseSchema } from "../../proto/gen/troupe/v1/attach_pb.js";
 import { MIB } from "../../proto/limits.js";
-import { joinBytes } from "../join-bytes.js";
+import { joinInSteps } from "../join-in-steps.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { createQueryFilter, type QueryFilter } from "../terminal/query-filter.js";
 import { repaint } from "../terminal/repaint.js";
@@ -16,6 +16,8 @@ const MAX_LAG_BYTES: number = MIB;
 const CALM_MS: number = 100;
 /** Sent without a pause, history keeps the host, the daemon and the viewer busy, and an echo waits for a core. */
 const PART_GAP_MS: number = 1;
+/** About 4 MB. The rest of a larger history has no gaps, so that all of it arrives within a second. */
+const PACED_PARTS: number = 200;
 const ECHO_BYTES: number = 256;
 const ERASE_SCROLLBACK: Buffer = Buffer.from("\x1b[3J");
 
@@ -25,8 +27,9 @@ interface PendingHistory {
   readonly offset: number;
   /** Set once it has been captured. */
   parts?: Iterator<Uint8Array, undefined>;
-  /** Whether a part was the last thing to be asked for. */
-  justSent?: boolean;
+  sentParts: number;
+  /** Whether a gap comes before the next part. */
+  gap: boolean;
 }
 
 /** Decides what one viewer is sent next: the events while it keeps up, else the latest screen, then history. */
@@ -132,8 +135,11 @@ export class Feed {
   private nextHistory(): Frame | undefined {
     const { history } = this;
     if (!history?.parts) return undefined;
-    history.justSent = !history.justSent;
-    if (!history.justSent) return undefined;
+    if (history.gap) {
+      history.gap = false;
+      return undefined;
+    }
+    history.gap = ++history.sentParts <= PACED_PARTS;
     const { value: data, done: last } = history.parts.next();
     if (last) this.history = undefined;
     return { kind: { case: "history", value: { offset: BigInt(history.offset), data, last } } };
@@ -166,7 +172,7 @@ export class Feed {
       filtered.push(this.filter.push(piece));
       yield;
     }
-    return describe(emulator, offset, yield* joinBytes(filtered));
+    return describe(emulator, offset, yield* joinInSteps(filtered));
   }
 
   /** Resolves with the screen, while its history is still being captured. */
@@ -175,7 +181,7 @@ export class Feed {
       let history: PendingHistory | undefined;
       const captured = this.recording.screen.run((emulator, offset) =>
         capture(emulator, offset, (state) => {
-          history = { offset };
+          history = { offset, sentParts: 0, gap: false };
           resolve({ ...describe(emulator, offset, state), history });
         }),
       );

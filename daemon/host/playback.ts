@@ -1,6 +1,6 @@
 import type { Entry } from "../../proto/events.js";
 import { KIB, MIB } from "../../proto/limits.js";
-import { joinBytes } from "../join-bytes.js";
+import { joinInSteps } from "../join-in-steps.js";
 import { applyEvent } from "../terminal/apply-event.js";
 import type { Emulator } from "../terminal/emulator.js";
 import { writeBacklog } from "../terminal/skim.js";
@@ -74,7 +74,7 @@ export class Playback {
       for (const [index, step] of steps.entries()) {
         if (!(step instanceof Uint8Array)) yield* this.apply(step);
         else if (run.push(step) && !(steps[index + 1] instanceof Uint8Array)) {
-          yield* writeBacklog(emulator, yield* joinBytes(run));
+          yield* writeBacklog(emulator, yield* joinInSteps(run));
           run = [];
         }
       }

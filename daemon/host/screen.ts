@@ -4,7 +4,7 @@ import { MarkKind } from "../../proto/gen/troupe/v1/event_pb.js";
 import type { Size } from "../../proto/gen/troupe/v1/session_pb.js";
 import { KIB, MIB, SCROLLBACK_ROWS } from "../../proto/limits.js";
 import { DEFLATE } from "../deflate.js";
-import { joinBytes } from "../join-bytes.js";
+import { joinInSteps } from "../join-in-steps.js";
 import {
   createEmulator,
   type Emulator,
@@ -214,7 +214,7 @@ export class Screen {
       if (task.kind.case === "output") run.push(task.kind.value);
       if (run.length > 0 && typeof following === "object" && following.kind.case === "output") continue;
       try {
-        if (run.length > 0) yield* this.playback.output(yield* joinBytes(run), this.offset);
+        if (run.length > 0) yield* this.playback.output(yield* joinInSteps(run), this.offset);
         else yield* this.playback.event(task);
       } catch (error) {
         this.listener.failed(error);

@@ -4,7 +4,7 @@ import { KIB } from "../proto/limits.js";
 const STEP_BYTES: number = 128 * KIB;
 
 /** Joins pieces, with no copy if they lie side by side, and otherwise in steps. */
-export function* joinBytes(pieces: readonly Uint8Array[]): Generator<void, Buffer> {
+export function* joinInSteps(pieces: readonly Uint8Array[]): Generator<void, Buffer> {
   const { buffer, byteOffset } = pieces[0] ?? new Uint8Array(0);
   let length = 0;
   let adjacent = true;

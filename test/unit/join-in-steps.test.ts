@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { joinBytes } from "../../daemon/join-bytes.js";
+import { joinInSteps } from "../../daemon/join-in-steps.js";
 import { finish } from "../../daemon/terminal/finish.js";
 
 const source = Uint8Array.from({ length: 900_000 }, (_, index) => index % 251);
@@ -10,7 +10,7 @@ test("pieces are joined in their order, wherever they lie", () => {
   const piece = fc.tuple(length, length).map(([start, size]) => source.subarray(start, start + size));
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
-      expect(finish(joinBytes(pieces)).equals(Buffer.concat(pieces))).toBe(true);
+      expect(finish(joinInSteps(pieces)).equals(Buffer.concat(pieces))).toBe(true);
     }),
     { seed: 1, numRuns: 200 },
   );
@@ -20,5 +20,5 @@ test.each([
   ["two large pieces", [source, source]],
   ["many small ones", Array.from({ length: 1800 }, () => source.subarray(0, 1000))],
 ])("%s are copied in steps", (_, pieces) => {
-  expect([...joinBytes(pieces)].length).toBeGreaterThanOrEqual(10);
+  expect([...joinInSteps(pieces)].length).toBeGreaterThanOrEqual(10);
 });
